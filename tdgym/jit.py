@@ -8,6 +8,8 @@ The rest of the package writes ordinary Python in three forms:
 - `Variables`, for the scalars that compiled code changes, since a NamedTuple cannot change.
 - `bind(function, owner, ...)`, which compiles a kernel and gives a cheap way to call it.
 
+`Lanes` are sixteen numbers side by side: a NumPy array in Python, and a SIMD register compiled.
+
 Compiled code checks no bounds: validate before calling it.
 """
 
@@ -15,6 +17,7 @@ import functools
 import hashlib
 import inspect
 import itertools
+import operator
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -26,13 +29,17 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
+from numba.core.typeconv import Conversion
 from numba.extending import (
     intrinsic,
+    lower_builtin,
+    lower_cast,
     models,
-    overload,
     overload_method,
     register_jitable,
     register_model,
+    type_callable,
 )
 from numba.np.arrayobj import populate_array
 from numpy.typing import NDArray
@@ -76,21 +83,6 @@ _FUNCTIONS: set[Callable[..., Any]] = set()
 _STRUCTS: dict[type, type] = {}
 
 
-def count_ones(bits: np.uint64) -> np.uint64:
-    """The number of bits that are set."""
-    return np.uint64(int(bits).bit_count())
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _population_count(typing_context: Any, bits: Any) -> Any:
-    return bits(bits), lambda context, builder, signature, values: builder.ctpop(values[0])
-
-
-overload(count_ones, jit_options=_OPTIONS, strict=False)(
-    lambda bits: lambda bits: _population_count(bits)
-)
-
-
 class Static(int):
     """A count that is compiled in, so that loops over it unroll. Each value compiles anew."""
 
@@ -130,6 +122,23 @@ def small(array: NDArray[Any]) -> NDArray[Any]:
     return array.view(Small) if array.size <= 32 else array
 
 
+class Shaped(np.ndarray[Any, Any]):
+    """An array whose shape is compiled in, so that its rows lie at known distances."""
+
+
+def shaped(array: NDArray[Any]) -> NDArray[Any]:
+    return array.view(Shaped)
+
+
+class Scratch(np.ndarray[Any, Any]):
+    """A working array that lasts for one call of a kernel, on its stack or in registers."""
+
+
+def scratch(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
+    """A `Scratch` array. Threads can share it, and each kernel must write before it reads."""
+    return np.zeros(shape, dtype).view(Scratch)
+
+
 def bind(
     function: Callable[..., R],
     owner: Any,
@@ -144,8 +153,9 @@ def bind(
 
     Args:
         function: An `@inline` function or a method of a `@struct`.
-        owner: Nested NamedTuples of contiguous arrays, `Variables` and numbers. The result keeps it
-            alive, and must not be copied or pickled: bind the copy of the owner instead.
+        owner: Nested NamedTuples of contiguous arrays, `Variables`, numbers and `@inline`
+            functions. The result keeps it alive, and must not be copied or pickled: bind the copy
+            of the owner instead.
         examples: One value of each further argument's type.
         nogil: Let other threads run meanwhile, at a small cost for each call.
         exclusive: Work on copies of the `Variables` and `Small` arrays, and write them back at the
@@ -156,7 +166,7 @@ def bind(
         bound = functools.partial(np.errstate(over="ignore")(function), owner)
     else:
         words: list[int] = []
-        layout = _flatten(owner, words, [] if exclusive else None)
+        layout = _flatten(owner, words, [], exclusive)
         kernel = _compile(function, layout, tuple(map(numba.typeof, examples)), nogil)
         table = np.array(words, np.int64)
         bound, owner = functools.partial(kernel, table.ctypes.data), (owner, table)
@@ -181,12 +191,25 @@ class _Block:
     copy: int | None = None  # which copy on the stack stands in for it, if any
     shape: tuple[int, ...] = ()
     nbytes: int = 0
+    kept: bool = True  # whether that copy comes from the original, and goes back to it
 
 
-def _flatten(value: Any, words: list[int], copied: list[int] | None) -> Any:
+@dataclass(frozen=True, repr=False)
+class _Callee:
+    """The layout of a function, which is compiled in."""
+
+    function: Callable[..., Any]
+
+    def __repr__(self) -> str:
+        return f"{self.function.__module__}.{self.function.__qualname__}"
+
+
+def _flatten(value: Any, words: list[int], copied: list[int], exclusive: bool) -> Any:
     """Append the machine words of a value, and return the layout needed to read them back."""
     if isinstance(value, tuple):
-        return (type(value), *(_flatten(field, words, copied) for field in value))
+        return (type(value), *(_flatten(field, words, copied, exclusive) for field in value))
+    if inspect.isfunction(value):
+        return _Callee(inline(value))
     if isinstance(value, Static):
         return int(value)
     if isinstance(value, float):
@@ -202,9 +225,12 @@ def _flatten(value: Any, words: list[int], copied: list[int] | None) -> Any:
     kind = _element_type(array.dtype)
     kind = kind if isinstance(value, Variables) else types.Array(kind, array.ndim, "C")
     words.append(address := array.ctypes.data)
-    if copied is not None and isinstance(value, Variables | Small):
+    kept = not isinstance(value, Scratch)
+    if not kept or (exclusive and isinstance(value, Variables | Small)):
         copied.append(address)
-        return _Block(kind, copied.index(address), array.shape, array.nbytes)
+        return _Block(kind, copied.index(address), array.shape, array.nbytes, kept)
+    if isinstance(value, Shaped):
+        return _Block(kind, shape=array.shape)
     words += array.shape
     return _Block(kind)
 
@@ -218,6 +244,9 @@ def _type_of(layout: Any) -> Any:
         return _STRUCTS.get(cls, types.NamedTuple)([_type_of(field) for field in fields], cls)
     if isinstance(layout, _Block):
         return layout.type
+    if isinstance(layout, _Callee):
+        cpu_target.typing_context.refresh()
+        return cpu_target.typing_context.resolve_value_type(layout.function)
     return types.literal(layout) if isinstance(layout, int) else layout
 
 
@@ -227,7 +256,8 @@ class _Unpacker:
     def __init__(self, context: Any, builder: Any, words: Any) -> None:
         self.context, self.builder = context, builder
         self.words = (builder.load(cgutils.gep(builder, words, i)) for i in itertools.count())
-        self.copies: dict[int, tuple[Any, Any]] = {}
+        self.stacks: dict[int, Any] = {}
+        self.copies: list[tuple[Any, Any]] = []
 
     def value(self, layout: Any) -> Any:
         context, builder = self.context, self.builder
@@ -236,6 +266,8 @@ class _Unpacker:
             return context.make_tuple(builder, _type_of(layout), fields)
         if isinstance(layout, int):
             return cgutils.intp_t(layout)
+        if isinstance(layout, _Callee):
+            return context.get_dummy_value()
         if not isinstance(layout, _Block):
             return builder.bitcast(next(self.words), context.get_value_type(layout))
 
@@ -257,15 +289,17 @@ class _Unpacker:
         home = self.builder.inttoptr(next(self.words), contents.as_pointer())
         if block.copy is None:
             return home
-        if block.copy not in self.copies:
-            stack = cgutils.alloca_once(self.builder, contents)
+        if block.copy not in self.stacks:
+            with self.builder.goto_entry_block():
+                stack = self.stacks[block.copy] = self.builder.alloca(contents)
             stack.align = 64
-            cgutils.raw_memcpy(self.builder, stack, home, cgutils.intp_t(block.nbytes), 1)
-            self.copies[block.copy] = stack, home
-        return self.copies[block.copy][0]
+            if block.kept:
+                cgutils.raw_memcpy(self.builder, stack, home, cgutils.intp_t(block.nbytes), 1)
+                self.copies.append((stack, home))
+        return self.stacks[block.copy]
 
     def write_back(self) -> None:
-        for stack, home in self.copies.values():
+        for stack, home in self.copies:
             cgutils.raw_memcpy(
                 self.builder, home, stack, cgutils.intp_t(stack.type.pointee.count), 1
             )
@@ -323,6 +357,8 @@ def _modules(*parts: Any) -> Iterator[str]:
     for part in parts:
         if isinstance(part, tuple):
             yield from _modules(*part)
+        elif isinstance(part, _Callee):
+            yield part.function.__module__
         elif inspect.isfunction(part) or inspect.isclass(part):
             yield part.__module__
 
@@ -343,3 +379,284 @@ def _prune(folder: Path) -> None:
         if _sources_digest() not in path.name:
             with suppress(OSError):
                 path.unlink()
+
+
+# Lanes. They hold booleans, int32 or floats, take Python's operators, and mix with scalars.
+# float32 is for estimates: its products may be added unrounded, where the CPU can.
+# Loops over plain arrays would not do: the compiler keeps none of them in registers.
+
+LANES = 16
+Lanes = Any
+
+
+def load(array: NDArray[Any], row: int, first: int) -> Lanes:
+    """array[row, first : first + LANES]"""
+    lanes = np.asarray(array[row, first : first + LANES])
+    return lanes.astype(array.dtype if array.dtype.kind == "f" else np.int32)
+
+
+def store(array: NDArray[Any], row: int, first: int, lanes: Lanes) -> None:
+    """array[row, first : first + LANES] = lanes"""
+    array[row, first : first + LANES] = lanes
+
+
+def spread(number: int) -> Lanes:
+    """The same whole number in every lane."""
+    return np.full(LANES, number, np.int32)
+
+
+def where(condition: Lanes, yes: Lanes, no: Lanes) -> Lanes:
+    return np.where(condition, yes, no)
+
+
+def maximum(one: Lanes, other: Lanes) -> Lanes:
+    return np.maximum(one, other)
+
+
+def minimum(one: Lanes, other: Lanes) -> Lanes:
+    return np.minimum(one, other)
+
+
+def count_ones(bits: Any) -> Any:
+    """The number of bits that are set, in each lane or in one unsigned number."""
+    if np.ndim(bits):
+        return np.bitwise_count(bits.astype(np.uint32)).astype(np.int32)
+    return np.uint64(int(bits).bit_count())
+
+
+def bit_length(bits: Lanes) -> Lanes:
+    """The place of the highest bit that is set, counting from 1, or else 0."""
+    return np.frexp(bits.astype(np.uint32))[1]
+
+
+def smear(bits: Lanes) -> Lanes:
+    """The highest bit that is set, and all the bits below it."""
+    return (1 << bit_length(bits)) - 1
+
+
+def greatest(lanes: Lanes) -> Any:
+    """The greatest of some floats, none of which is NaN."""
+    return lanes.max()
+
+
+def which(condition: Lanes) -> int:
+    """A bit for each lane where the condition holds, and so 0 if it holds nowhere."""
+    return int(np.sum(condition << np.arange(LANES)))
+
+
+def lowest_one(bits: int) -> int:
+    """The place of the lowest bit that is set, counting from 0."""
+    return (int(bits) & -int(bits)).bit_length() - 1
+
+
+class _LanesType(types.Type):  # type: ignore[misc]
+    def __init__(self, rank: int, element: Any) -> None:
+        self.rank, self.vector = rank, ir.VectorType(element, LANES)
+        super().__init__(f"lanes({element})")
+
+    def unify(self, context: Any, other: Any) -> Any:
+        return _widest(self, other)
+
+    def can_convert_from(self, context: Any, other: Any) -> Any:
+        return Conversion.safe if _widest(self, other) == self else None
+
+
+_ELEMENTS = ir.IntType(1), ir.IntType(32), ir.FloatType(), ir.DoubleType()
+_KINDS = _BOOLS, _INTS, _SINGLES, _DOUBLES = [_LanesType(*pair) for pair in enumerate(_ELEMENTS)]
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
+
+
+def _kind(numba_type: Any) -> Any:
+    """The lanes that hold a type, if any do."""
+    if isinstance(numba_type, types.Integer):
+        return _INTS
+    scalars = {types.boolean: _BOOLS, types.float32: _SINGLES, types.float64: _DOUBLES}
+    return numba_type if numba_type in _KINDS else scalars.get(types.unliteral(numba_type))
+
+
+def _widest(*operands: Any) -> Any:
+    """The lanes that some operands meet in, or None if lanes have no part in it."""
+    kinds = [_kind(operand) for operand in operands]
+    if None in kinds or not any(isinstance(operand, _LanesType) for operand in operands):
+        return None
+    return max(kinds, key=lambda kind: kind.rank)
+
+
+def _convert(builder: Any, value: Any, target: Any) -> Any:
+    """Convert an LLVM number, or a vector of them, to the elements of `target`."""
+    source, wanted = (getattr(kind, "element", kind) for kind in (value.type, target))
+    if source == wanted:
+        return value
+    if not isinstance(source, ir.IntType):
+        return (builder.fpext if wanted == ir.DoubleType() else builder.fptrunc)(value, target)
+    if not isinstance(wanted, ir.IntType):
+        return (builder.uitofp if source.width == 1 else builder.sitofp)(value, target)
+    widen = builder.zext if source.width == 1 else builder.sext
+    return (widen if source.width < wanted.width else builder.trunc)(value, target)
+
+
+def _as_lanes(builder: Any, value: Any, vector: Any) -> Any:
+    if isinstance(value.type, ir.VectorType):
+        return _convert(builder, value, vector)
+    number, zero = _convert(builder, value, vector.element), ir.IntType(32)(0)
+    first = builder.insert_element(vector(None), number, zero)
+    return builder.shuffle_vector(first, first, _INTS.vector(None))
+
+
+for _source in (types.Boolean, types.Number, _LanesType):
+    lower_cast(_source, _LanesType)(
+        lambda context, builder, source, kind, value: _as_lanes(builder, value, kind.vector)
+    )
+
+
+def _llvm(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    """Call one of LLVM's own functions."""
+    signature = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
+
+
+def _define(function: Any, typer: Any, emit: Any, *patterns: tuple[Any, ...]) -> None:
+    """Teach Numba a function: its result's type, and its code as emit(builder, *values)."""
+    type_callable(function)(lambda context: typer)
+    for pattern in patterns or [(types.VarArg(types.Any),)]:
+        lower_builtin(function, *pattern)(lambda context, b, signature, values: emit(b, *values))
+
+
+def _meet(builder: Any, least: Any, *values: Any) -> list[Any]:
+    """Some LLVM values as lanes of one kind, which is `least` or wider."""
+    elements = [getattr(value.type, "element", value.type) for value in values]
+    ranks = [_ELEMENTS.index(e) if e in _ELEMENTS else _INTS.rank for e in elements]
+    return [_as_lanes(builder, value, _KINDS[max(least.rank, *ranks)].vector) for value in values]
+
+
+def _binary(function: Any, least: Any, ints: Any, floats: Any = None, result: Any = None) -> None:
+    def emit(builder: Any, *values: Any) -> Any:
+        a, b = _meet(builder, least, *values)
+        return (ints if isinstance(a.type.element, ir.IntType) else floats)(builder, a, b)
+
+    def typer(a: Any, b: Any) -> Any:
+        kind = _widest(a, b) and _widest(a, b, least)
+        return None if kind is None or (kind.rank > _INTS.rank and not floats) else result or kind
+
+    scalars = types.Number, types.Boolean
+    patterns = [p for s in scalars for p in ((_LanesType, s), (s, _LanesType))]
+    in_place = getattr(operator, f"i{function.__name__.rstrip('_')}", None)
+    for form in filter(None, (function, in_place)):
+        _define(form, typer, emit, (_LanesType, _LanesType), *patterns)
+
+
+def _shifting(method: Any) -> Any:
+    """As in NumPy, a shift of 32 or more gives 0, where LLVM leaves it undefined."""
+
+    def emit(builder: Any, bits: Any, by: Any) -> Any:
+        inside = builder.icmp_unsigned("<", by, _INTS.vector(32))
+        return builder.select(inside, method(builder, bits, by), _INTS.vector(0))
+
+    return emit
+
+
+def _rounding(method: Any) -> Any:
+    return lambda b, x, y: method(b, x, y, flags=["contract"] * (x.type == _SINGLES.vector))
+
+
+def _comparing(method: Any, sign: str) -> Any:
+    return lambda builder, a, b: method(builder, sign, a, b)
+
+
+def _choosing(method: Any, sign: str) -> Any:
+    return lambda builder, a, b: builder.select(method(builder, sign, a, b), a, b)
+
+
+def _leading_zeros(builder: Any, bits: Any) -> Any:
+    return _llvm(builder, f"llvm.ctlz.v{LANES}i32", bits.type, bits, cgutils.false_bit)
+
+
+def _count_ones(builder: Any, bits: Any) -> Any:
+    name = f"v{LANES}i32" if bits.type == _INTS.vector else bits.type
+    return _llvm(builder, f"llvm.ctpop.{name}", bits.type, bits)
+
+
+def _greatest(builder: Any, lanes: Any) -> Any:
+    element = lanes.type.element
+    name = f"llvm.vector.reduce.fmax.v{LANES}{element.intrinsic_name}"
+    call = _llvm(builder, name, element, lanes)
+    call.fastmath.add("nnan")
+    return call
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, *index: Any) -> Any:
+    view = context.make_array(kind)(context, builder, array)
+    item = cgutils.get_item_pointer(
+        context, builder, kind, view, [_convert(builder, i, cgutils.intp_t) for i in index]
+    )
+    return builder.bitcast(item, ir.VectorType(item.type.pointee, LANES).as_pointer())
+
+
+@lower_builtin(load, types.Array, types.Integer, types.Integer)  # type: ignore[untyped-decorator]
+def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    lanes = builder.load(_address(context, builder, signature.args[0], *values), align=1)
+    return _convert(builder, lanes, signature.return_type.vector)
+
+
+@lower_builtin(store, types.Array, types.Integer, types.Integer, types.Any)  # type: ignore[untyped-decorator]
+def _store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    address = _address(context, builder, signature.args[0], *values[:3])
+    builder.store(_as_lanes(builder, values[3], address.type.pointee), address, align=1)
+    return context.get_dummy_value()
+
+
+def _teach_lanes() -> None:
+    B = ir.IRBuilder
+    _binary(operator.and_, _BOOLS, B.and_)
+    _binary(operator.or_, _BOOLS, B.or_)
+    _binary(operator.xor, _BOOLS, B.xor)
+    _binary(operator.add, _INTS, B.add, _rounding(B.fadd))
+    _binary(operator.sub, _INTS, B.sub, _rounding(B.fsub))
+    _binary(operator.mul, _INTS, B.mul, _rounding(B.fmul))
+    _binary(operator.lshift, _INTS, _shifting(B.shl))
+    _binary(operator.rshift, _INTS, B.ashr)  # by less than 32
+    for function, sign in ((maximum, ">"), (minimum, "<")):
+        _binary(function, _INTS, _choosing(B.icmp_signed, sign), _choosing(B.fcmp_ordered, sign))
+    for name, sign in {
+        "eq": "==",
+        "ne": "!=",
+        "lt": "<",
+        "le": "<=",
+        "gt": ">",
+        "ge": ">=",
+    }.items():
+        ints, floats = _comparing(B.icmp_signed, sign), _comparing(B.fcmp_ordered, sign)
+        _binary(getattr(operator, name), _INTS, ints, floats, result=_BOOLS)
+
+    def for_ints(a: Any) -> Any:
+        return a if a == _INTS else None
+
+    zeros, just = _INTS.vector(0), (_LanesType,)
+    _define(operator.invert, lambda a: a if a in (_BOOLS, _INTS) else None, B.not_, just)
+    _define(operator.neg, for_ints, lambda b, a: b.sub(zeros, a), just)
+    _define(abs, for_ints, lambda b, a: _choosing(B.icmp_signed, ">")(b, a, b.sub(zeros, a)), just)
+    _define(bit_length, for_ints, lambda b, a: b.sub(_INTS.vector(32), _leading_zeros(b, a)))
+    _define(
+        smear, for_ints, lambda b, a: _shifting(B.lshr)(b, _INTS.vector(-1), _leading_zeros(b, a))
+    )
+    _define(count_ones, lambda a: a, _count_ones)
+    _define(spread, lambda a: _INTS, lambda b, a: _as_lanes(b, a, _INTS.vector))
+    _define(
+        greatest, lambda a: {_SINGLES: types.float32, _DOUBLES: types.float64}.get(a), _greatest
+    )
+    _define(lowest_one, lambda a: a, lambda b, a: b.cttz(a, cgutils.false_bit))
+    _define(
+        which,
+        lambda a: types.int64 if a == _BOOLS else None,
+        lambda b, a: b.zext(b.bitcast(a, ir.IntType(LANES)), ir.IntType(64)),
+    )
+    _define(
+        where,
+        lambda condition, yes, no: _widest(_INTS, yes, no) if condition == _BOOLS else None,
+        lambda b, condition, *choices: b.select(condition, *_meet(b, _INTS, *choices)),
+    )
+    type_callable(load)(lambda context: lambda array, row, first: _kind(array.dtype))
+    type_callable(store)(lambda context: lambda array, row, first, lanes: types.none)
+
+
+_teach_lanes()
