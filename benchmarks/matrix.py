@@ -35,5 +35,9 @@ def speed(name: str, encoder: Callable[..., Any]) -> str:
 
 
 def main() -> None:
-    rows = [[name, *(speed(name, encoder) for encoder in ENCODERS.values())] for name in AGENTS]
+    rows = [
+        [name, *(speed(name, encoder) for encoder in ENCODERS.values())]
+        for name in AGENTS
+        if name != "AfterstateTD"
+    ]
     print(table(["In G", *ENCODERS], rows))

@@ -15,16 +15,24 @@ from tdgym.errors import DivergenceError, LoadError
 if TYPE_CHECKING:
     from os import PathLike
 
-    from tdgym.agents import Agent
-
-__all__ = ["DivergenceError", "LoadError", "load"]
+__all__ = ["DivergenceError", "LoadError", "load", "pretrained"]
 
 for _id, _task in TASKS.items():
     gym.register(_id, _task.entry_point, max_episode_steps=_task.time_limit)
 
 
-def load(path: str | PathLike[str], env: Any = None, **options: Any) -> Agent:
+def load(path: str | PathLike[str], env: Any = None, *, render_mode: str | None = None) -> Any:
     """Open a saved agent of any kind. See `tdgym.agents.Agent.load` for the arguments."""
-    from tdgym.agents import Agent
+    from tdgym.agents import saving
 
-    return Agent.load(path, env, **options)
+    return saving.load(object, path, env, render_mode)
+
+
+def pretrained(name: str, **env_arguments: Any) -> Any:
+    """An agent that comes with the package, on an environment made with these arguments.
+
+    `tdgym list` shows the names, such as "tetris-dt10" and "tetris-best".
+    """
+    from tdgym.agents.pretrained import pretrained
+
+    return pretrained(name, **env_arguments)

@@ -71,10 +71,13 @@ def one_of(name: str, value: Any, choices: Collection[str]) -> str:
     """One of the named choices."""
     if isinstance(value, str) and value in choices:
         return value
-    hint = "".join(
-        f"; did you mean {near!r}?" for near in get_close_matches(str(value), choices, 1)
-    )
+    hint = nearest(str(value), choices)
     raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}{hint}")
+
+
+def nearest(text: str, choices: Collection[str]) -> str:
+    """The end of a message that suggests a choice, if any is near."""
+    return "".join(f"; did you mean {near!r}?" for near in get_close_matches(text, choices, 1))
 
 
 def flag(name: str, value: Any) -> bool:

@@ -1,5 +1,6 @@
 """Agents that learn value functions by the standard environment loop."""
 
+from tdgym.agents.afterstate_td import AfterstateTD
 from tdgym.agents.agent import Agent
 from tdgym.agents.emphatic_td import EmphaticTD
 from tdgym.agents.evaluation import Evaluation
@@ -16,34 +17,58 @@ from tdgym.agents.q_learning import QLearning
 from tdgym.agents.sarsa import Sarsa
 from tdgym.agents.schedules import ExponentialDecay, HarmonicDecay, LinearDecay
 from tdgym.agents.td import TD
+from tdgym.agents.tetris.controller import Controller
+from tdgym.agents.tetris.cross_entropy import CrossEntropy
+from tdgym.agents.tetris.evolution import EvolutionStrategy
+from tdgym.agents.tetris.lambda_pi import LambdaPolicyIteration
+from tdgym.agents.tetris.linear_program import LinearProgram
+from tdgym.agents.tetris.natural_gradient import NaturalGradient
+from tdgym.agents.tetris.rollout import Rollout
 
 __all__ = [
     "GTD2",
     "LSTD",
     "TD",
     "TDC",
+    "AfterstateTD",
     "Agent",
+    "Controller",
+    "CrossEntropy",
     "EmphaticTD",
     "Evaluation",
+    "EvolutionStrategy",
     "ExpectedSarsa",
     "ExponentialDecay",
     "FittedQ",
     "GradientMC",
     "HarmonicDecay",
     "History",
+    "LambdaPolicyIteration",
     "LinearDecay",
+    "LinearProgram",
     "LocallyWeighted",
     "NStepSarsa",
     "NStepTD",
+    "NaturalGradient",
     "NeuralSarsa",
     "NeuralTD",
     "OfflineLambdaReturn",
     "QLearning",
+    "Rollout",
     "Sarsa",
 ]
 
 _PREDICTION = GradientMC, OfflineLambdaReturn, TD, NStepTD, LSTD, GTD2, TDC, EmphaticTD, NeuralTD
-_CONTROL = Sarsa, NStepSarsa, ExpectedSarsa, QLearning, NeuralSarsa
+_CONTROL = Sarsa, NStepSarsa, ExpectedSarsa, QLearning, NeuralSarsa, AfterstateTD
+_TETRIS = (
+    Controller,
+    LambdaPolicyIteration,
+    NaturalGradient,
+    LinearProgram,
+    CrossEntropy,
+    EvolutionStrategy,
+)
 
 # The agents that `tdgym.load` can open, by name.
 AGENTS: dict[str, type[Agent]] = {cls.__name__: cls for cls in _PREDICTION + _CONTROL}
+CONTROLLERS: dict[str, type[Controller]] = {cls.__name__: cls for cls in _TETRIS}

@@ -29,6 +29,7 @@ from tdgym.agents.vector import AnyEnv
 from tdgym.agents.vector_loop import Lane
 
 LEARNING, PREDICTING = range(2)  # the agent's random streams
+AFTERSTATE_STEADY_STEPS = 1_000_000
 
 
 class Loop(NamedTuple):
@@ -84,8 +85,9 @@ class Agent(ABC):
 
         self._encoder = layers.encoder(self._env)
         shares = self._encoder.step_sizes if self._encoder else None
+        steady = AFTERSTATE_STEADY_STEPS if self._on_afterstates() else self._steady_steps
         self._alpha = StepSize(
-            self._features, self._default_alpha(), self._steady_steps, shares, self._per_feature
+            self._features, self._default_alpha(), steady, shares, self._per_feature
         )
         scales = Scales(greatest_square=self._least_square())
         self._guard = Guard(
@@ -159,7 +161,7 @@ class Agent(ABC):
         reason = "it is a vector environment" if self._envs else world.obstacle(self._env)
         if self._stepper.consult:
             reason = f"{self._functions()[0]} is a Python function"
-        if self._overrides("act") or self._overrides("observe"):
+        if overrides(self, Agent, "act") or overrides(self, Agent, "observe"):
             reason = "the agent has its own act or observe"
         return Loop(reason is None, reason or "every layer of the environment is known")
 
@@ -186,7 +188,7 @@ class Agent(ABC):
             workers: The number of threads, which does not change the result.
             progress: Show a progress bar.
         """
-        players = None if self._overrides("predict") else self._new_player
+        players = None if overrides(self, Agent, "predict") else self._new_player
         return evaluation.evaluate(
             *(self._env, players, self.predict, not self._controls, episodes, seed),
             env=env,
@@ -294,7 +296,8 @@ class Agent(ABC):
     def weights(self) -> NDArray[np.float64]:
         """A read-only copy, of shape (actions, features) in control and (features,) in prediction.
 
-        Assign to this to change them, which also clears the traces.
+        With a row of features for each action, it is (features,) too. Assign to this to change
+        them, which also clears the traces.
         """
         self._settle()
         weights = self._linear.weights().reshape(self._weights_shape()[::-1]).T.copy()
@@ -345,13 +348,16 @@ class Agent(ABC):
     def _new_features(self) -> FeatureSpace:
         return FeatureSpace(self._env.observation_space, self._n_outputs)
 
+    def _on_afterstates(self) -> bool:
+        return self._encoder is not None and self._encoder.afterstates
+
     def _least_square(self) -> float:
         """What x · x is assumed to reach, until it has been seen higher."""
         return self._encoder.least_square if self._encoder else 1.0
 
     def _weights_shape(self) -> tuple[int, ...]:
         size = self._features.size
-        return (self._n_actions, size) if self._controls else (size,)
+        return (self._n_actions, size) if self._controls and not self._features.shared else (size,)
 
     def _new_values(self, linear: Linear) -> Values:
         """The value function over some weights, with working space of its own."""
@@ -438,5 +444,7 @@ class Agent(ABC):
         if observation is not None:
             self._consult_learner(observation, self.steps + observing)
 
-    def _overrides(self, name: str) -> bool:
-        return name in vars(self) or getattr(type(self), name) is not getattr(Agent, name)
+
+def overrides(agent: Any, base: type, name: str) -> bool:
+    """Whether an agent has a method of its own in place of its base class's."""
+    return name in vars(agent) or getattr(type(agent), name) is not getattr(base, name)

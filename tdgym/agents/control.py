@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from tdgym import checks, jit
 from tdgym.agents.agent import Agent
 from tdgym.agents.linear import Linear, Values
-from tdgym.agents.policies import EpsilonGreedy, Policy, Ranking, Softmax, all_legal
+from tdgym.agents.policies import EpsilonGreedy, Policy, Softmax, new_ranking
 from tdgym.agents.schedules import CONSTANT, UNLESS_OPTIMISTIC, Dial, Rate, Schedule
 from tdgym.agents.vector import AnyEnv
 from tdgym.splitmix import Random
@@ -22,8 +22,8 @@ class ControlAgent(Agent):
 
     Args:
         epsilon: The chance of a random action: a number, a schedule or a function, like `alpha`.
-            By default 0.1, but 0.5 on a polynomial or Fourier basis, and 0 on binary features
-            with a given `alpha` while all rewards are costs.
+            By default 0.1, but 0.5 on a polynomial or Fourier basis, and 0 on afterstates, or on
+            binary features with a given `alpha` while all rewards are costs.
         temperature: Explore by softmax instead, with odds of exp(q / temperature).
     """
 
@@ -89,7 +89,8 @@ class ControlAgent(Agent):
         if name != self._exploring.name:
             raise ValueError(f"this agent explores by {self._exploring.name}, and has no {name}")
         default = rate is None and name == "epsilon"
-        self._exploring.set((EPSILON if self._local() else GLOBAL_EPSILON) if default else rate)
+        usual = 0.0 if self._on_afterstates() else EPSILON if self._local() else GLOBAL_EPSILON
+        self._exploring.set(usual if default else rate)
         self._default_epsilon = default
         self._rewire()
 
@@ -102,12 +103,9 @@ class ControlAgent(Agent):
             steady = self._alpha.setting is not None
             self._exploring.curve.shape = UNLESS_OPTIMISTIC if optimism and steady else CONSTANT
 
-    def _new_ranking(self, values: Values) -> Ranking:
-        n = self._n_actions
-        return Ranking(values, jit.small(np.zeros(n)), all_legal(n), jit.Static(n))
-
     def _new_policy(self, values: Values, random: Random, learning: bool) -> Policy:
-        ranking, rate = self._new_ranking(values), Schedule(self._exploring.curve, self._clock)
+        ranking = new_ranking(values, self._n_actions)
+        rate = Schedule(self._exploring.curve, self._clock)
         if self._exploring.name == "epsilon":
             return EpsilonGreedy(ranking, rate, ranking.legal, random)
         return Softmax(ranking, rate, ranking.legal, random, jit.small(np.zeros(self._n_actions)))

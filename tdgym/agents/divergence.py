@@ -51,6 +51,12 @@ class Guard(NamedTuple):
         scales.episode_sum = 0.0 if terminated or truncated else episode
         scales.unbroken_sum = 0.0 if terminated else unbroken
 
+    def see_offer(self, reward: float) -> None:
+        """Allow for a reward that is already part of a value, a step before it is paid."""
+        if reward:
+            self.scales.greatest_reward = max(self.scales.greatest_reward, abs(reward))
+            self.scales.greatest_episode = max(self.scales.greatest_episode, abs(reward))
+
     def limit(self, alpha: float) -> float:
         """The largest error that does not count as divergence."""
         scales = self.scales

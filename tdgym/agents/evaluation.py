@@ -15,12 +15,15 @@ from numpy.typing import NDArray
 from tdgym import checks, jit
 from tdgym.agents import description, layers, pacing, world
 from tdgym.agents.player import Actor, Player
+from tdgym.agents.tetris.greedy import Greedy, shortcut
 from tdgym.envs import TASKS
 from tdgym.envs.copying import discard, duplicate
 
 # A greedy policy can go round in circles for ever where nothing limits an episode.
 DEFAULT_MAX_STEPS = 100_000
 MAX_WORKERS, MAX_EPISODES = 1024, 10**8
+
+NewPlayer = Callable[[], Player]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,12 +40,41 @@ class Evaluation:
     lengths: NDArray[np.int64]
     truncated: NDArray[np.bool_]
 
+    @property
+    def interval(self) -> tuple[float, float]:
+        """A 95% confidence interval for the mean return."""
+        return interval(self.returns)
+
     def __str__(self) -> str:
-        n, text = len(self.returns), f"mean return {self.returns.mean():,.5g}"
+        n, cut = len(self.returns), int(self.truncated.sum())
+        text = f"mean return {_rounded(self.returns.mean())} over {n:,} episode{'s' * (n > 1)}"
         if n > 1:
-            text += f" (standard error {self.returns.std(ddof=1) / n**0.5:,.2g})"
-        text += f" over {n:,} episode{'s' * (n > 1)}"
-        return text + (f", {self.truncated.sum():,} cut short" if self.truncated.any() else "")
+            text += " (95% interval {} to {})".format(*map(_rounded, self.interval))
+        if cut:
+            text += f"; {cut:,} cut short, counting only the return up to the cut"
+        return text
+
+
+def interval(samples: NDArray[Any]) -> tuple[float, float]:
+    """A 95% confidence interval for the mean, by Student's t with Hall's correction for skew.
+
+    Tetris scores are exponential. With few games, a symmetric interval would lie too low.
+    """
+    from scipy.special import stdtrit
+
+    n, mean = len(samples), float(np.mean(samples))
+    if n < 2:
+        return -np.inf, np.inf
+    spread = np.std(samples, ddof=1)
+    a = np.mean(((samples - mean) / (spread or 1)) ** 3) / (3 * np.sqrt(n))
+    y = stdtrit(n - 1, [0.975, 0.025]) - a / 2
+    root = np.cbrt(1 + 3 * a * y)
+    low, high = mean - spread / np.sqrt(n) * 3 * y / (root**2 + root + 1)
+    return float(low), float(high)
+
+
+def _rounded(number: float) -> str:
+    return f"{number:,.0f}" if abs(number) >= 1000 else f"{number:.4g}"
 
 
 class Score(jit.Variables):
@@ -55,7 +87,7 @@ class Trial(NamedTuple):
     """The compiled loop, for playing."""
 
     world: world.World
-    actor: Actor
+    actor: Actor | Greedy
     explore: int
     score: Score
 
@@ -79,12 +111,14 @@ class Worker:
     Attributes:
         chooser: A player, or else a `predict` method.
         explore: Whether the policy to be judged is a random one.
+        on_progress: Told now and then how far a long episode has come.
     """
 
     env: layers.Env
     chooser: Player | Callable[..., Any]
     explore: bool
     max_steps: int
+    on_progress: Callable[[int], None] = lambda steps: None
 
     def __post_init__(self) -> None:
         player, self._pace, self._compiled = self.chooser, pacing.Pace(), False
@@ -92,10 +126,17 @@ class Worker:
         if isinstance(player, Player) and not (self.explore and player.consult):
             self._compiled = world.obstacle(self.env) is None
             if self._compiled:
-                self.env.reset(seed=0)
-                self._mirror, self._score = world.Mirror(self.env), Score()
-                trial = Trial(self._mirror.world, player.actor, self.explore, self._score)
-                self._run = jit.bind(Trial.run, trial, 0, self.env.np_random, nogil=True)
+                self._compile(player.actor)
+
+    def _compile(self, actor: Actor) -> None:
+        self.env.reset(seed=0)
+        self._mirror, self._score = world.Mirror(self.env), Score()
+        game = self._mirror.masking(actor.policy.legal)
+        greedy: Any = None if self.explore else shortcut(self.env, actor)
+        if greedy:  # writing out the rows would take several times as long as choosing among them
+            game = self._mirror.world._replace(rules=greedy, sensor=world.Raw(game.state))
+        trial, rng = Trial(game, greedy or actor, self.explore, self._score), self.env.np_random
+        self._run = jit.bind(Trial.run, trial, 0, rng, nogil=True, exclusive=greedy is not None)
 
     def play(self, seeds: NDArray[np.uint64], stop: list[Any]) -> tuple[float, int, bool]:
         """One episode's return and length, and whether it was cut short."""
@@ -116,6 +157,8 @@ class Worker:
             observation, reward, terminated, truncated, info = self.env.step(action)
             total += checks.finite("the reward", reward)
             length += 1
+            if length % 1024 == 0:
+                self.on_progress(length)
         return total, length, not terminated
 
     def _play_compiled(self, stop: list[Any]) -> tuple[float, int, bool]:
@@ -127,13 +170,14 @@ class Worker:
             over = self._run(steps, mirror.task.np_random)
             if not over:
                 self._pace.adjust(steps, time.monotonic() - started)
+                self.on_progress(timer.elapsed)
         mirror.push()
         return self._score.total, timer.elapsed, not self._score.terminated
 
 
 def evaluate(
     home: layers.Env,
-    new_player: Callable[[], Player] | None,
+    new_player: NewPlayer | None,
     predict: Callable[..., Any],
     explore: bool,
     episodes: int,
@@ -181,29 +225,45 @@ def _share(workers: list[Worker], seeds: NDArray[np.uint64], progress: bool) -> 
     """Share episodes among workers. Which of them plays an episode makes no difference to it."""
     episodes = len(seeds)
     result = Evaluation(np.zeros(episodes), np.zeros(episodes, np.int64), np.zeros(episodes, bool))
+    try:
+        with (
+            pacing.progress_bar(progress, "evaluating", episodes, "episodes") as report,
+            pacing.interrupt_held() as stop,
+        ):
+            _work(workers, seeds, result, report, stop)
+    except KeyboardInterrupt as interrupt:
+        if (begun := result.lengths > 0).any():
+            so_far = Evaluation(*(column[begun] for column in vars(result).values()))
+            interrupt.add_note(f"So far: {so_far}")
+        raise
+    return result
+
+
+def _work(
+    workers: list[Worker],
+    seeds: NDArray[np.uint64],
+    result: Evaluation,
+    report: Callable[..., None],
+    stop: list[Any],
+) -> None:
     tickets, finished = count(), count(1)
 
-    with (
-        pacing.progress_bar(progress, "evaluating", episodes, "episodes") as report,
-        pacing.interrupt_held() as stop,
-        ThreadPoolExecutor(len(workers)) as pool,
-    ):
+    def work(worker: Worker) -> None:
+        worker.on_progress = lambda steps: report(None, f"step {steps:,} of an episode")
+        try:
+            while not stop and (i := next(tickets)) < len(seeds):
+                outcome = worker.play(seeds[i], stop)
+                result.returns[i], result.lengths[i], result.truncated[i] = outcome
+                report(next(finished))
+        except BaseException:
+            stop.append(None)
+            raise
 
-        def work(worker: Worker) -> None:
-            try:
-                while not stop and (i := next(tickets)) < episodes:
-                    outcome = worker.play(seeds[i], stop)
-                    result.returns[i], result.lengths[i], result.truncated[i] = outcome
-                    report(next(finished))
-            except BaseException:
-                stop.append(None)
-                raise
-
+    with ThreadPoolExecutor(len(workers)) as pool:
         others = [pool.submit(work, worker) for worker in workers[1:]]
         work(workers[0])  # in this thread, since windows must be drawn from the main one
         for other in others:
             other.result()
-    return result
 
 
 def _step_limit(env: layers.Env) -> int:

@@ -13,6 +13,7 @@ from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete
 from numpy.typing import NDArray
 
 from tdgym import jit
+from tdgym.agents import rows
 
 MAX_WEIGHTS = 2**27
 
@@ -38,14 +39,20 @@ class Features(Protocol):
     def feature(self, k: int) -> np.uint64:
         """The number of the feature that entry k is."""
 
-    def value(self, k: int) -> float:
-        """Entry k."""
+    def value(self, k: int, action: int) -> float:
+        """Entry k, for an action."""
 
-    def step(self, k: int) -> float:
+    def step(self, k: int, action: int) -> float:
         """Entry k, times its feature's share of the step size."""
 
     def square(self) -> float:
-        """x · x, with each term times that share."""
+        """x · x, with each term times that share. If it differs by action, the greatest."""
+
+    def offset(self, action: int) -> float:
+        """The part of an action's value that is known, and so has no weight."""
+
+    def allows(self, action: int) -> bool:
+        """False if the observation itself says that an action is illegal."""
 
 
 @jit.struct
@@ -84,14 +91,20 @@ class Indices(NamedTuple):
     def feature(self, k: int) -> np.uint64:
         return np.uint64(self.active[k] // np.uint64(self.n_actions))
 
-    def value(self, k: int) -> float:
+    def value(self, k: int, action: int) -> float:
         return 1.0
 
-    def step(self, k: int) -> float:
+    def step(self, k: int, action: int) -> float:
         return 1.0
 
     def square(self) -> float:
         return float(self.groups)
+
+    def offset(self, action: int) -> float:
+        return 0.0
+
+    def allows(self, action: int) -> bool:
+        return True
 
 
 class Nonzeros(jit.Variables):
@@ -117,7 +130,7 @@ class Vector(NamedTuple):
             self.active[count], self.values[count] = i, observation[i]
             count += np.uint64(observation[i] != 0)
         for k in range(np.int64(count)):
-            square += self.values[k] * self.step(k)
+            square += self.values[k] * self.step(k, 0)
             valid &= not self.binary or self.values[k] == 1
         self.nonzeros.count, self.nonzeros.square = np.int64(count), square  # type: ignore[assignment]
         return valid and math.isfinite(square)
@@ -142,31 +155,49 @@ class Vector(NamedTuple):
     def feature(self, k: int) -> np.uint64:
         return np.uint64(self.active[k])
 
-    def value(self, k: int) -> float:
+    def value(self, k: int, action: int) -> float:
         return float(self.values[k])
 
-    def step(self, k: int) -> float:
+    def step(self, k: int, action: int) -> float:
         return float(self.values[k] * self.shares[self.active[k]])
 
     def square(self) -> float:
         return self.nonzeros.square
 
+    def offset(self, action: int) -> float:
+        return 0.0
+
+    def allows(self, action: int) -> bool:
+        return True
+
 
 class FeatureSpace:
     """How an observation space reads as features.
 
+    Args:
+        space: The observations.
+        n_actions: How many values each has.
+        reading: Given for the values of afterstates, which only their features add to.
+
     Attributes:
+        shared: Whether there is a row for each action, and so one weight vector for them all.
         size: The number of features.
         most_active: The most that can be nonzero at once.
         binary: Whether each is 0 or 1.
         shares: Each one's share of the step size, unless the observations are indices.
     """
 
-    def __init__(self, space: Space[Any], n_actions: int) -> None:
-        self.space = space
-        self.n_actions = n_actions
+    def __init__(
+        self, space: Space[Any], n_actions: int, reading: rows.Reading | None = None
+    ) -> None:
+        self.space, self.n_actions, self._reading = space, n_actions, reading
         self._groups: list[int] = []
-        if isinstance(space, Discrete | MultiDiscrete):
+        table = isinstance(space, Box) and len(space.shape) == 2
+        self.shared = bool(reading) or (table and (space.shape or ())[0] == n_actions > 1)
+        if self.shared:
+            self.size = self.most_active = rows.weighed_columns(space, reading)
+            self.binary = False
+        elif isinstance(space, Discrete | MultiDiscrete):
             self._groups = np.ravel(space.n if isinstance(space, Discrete) else space.nvec).tolist()
             self.size, self.most_active, self.binary = sum(self._groups), len(self._groups), True
         elif isinstance(space, MultiBinary) or (isinstance(space, Box) and len(space.shape) <= 1):
@@ -176,11 +207,12 @@ class FeatureSpace:
             )
         else:
             raise ValueError(
-                "an agent needs a Discrete, MultiDiscrete, MultiBinary or 1-D Box "
-                f"observation, not {space}: wrap the environment in an encoder such as "
-                "TileCoding, or in gymnasium.wrappers.FlattenObservation"
+                "an agent needs a Discrete, MultiDiscrete, MultiBinary or 1-D Box observation, or "
+                f"in linear control a Box with a row for each action, not {space!r:.120}: wrap the "
+                "environment in an encoder such as TileCoding or TetrisFeatures, or in "
+                "gymnasium.wrappers.FlattenObservation"
             )
-        if self.size * n_actions > MAX_WEIGHTS:
+        if not self.shared and self.size * n_actions > MAX_WEIGHTS:
             raise ValueError(
                 f"this would make {self.size * n_actions:,} weights, and the limit is "
                 f"{MAX_WEIGHTS:,}: use fewer features, or TileCoding with hashing (hash_size=)"
@@ -189,6 +221,9 @@ class FeatureSpace:
 
     def blank(self) -> Features:
         """Room for one feature vector."""
+        if self.shared:
+            assert self.shares is not None
+            return rows.blank(self.space, self._reading, self.shares)
         active, n_actions = np.zeros(self.most_active, np.uint64), jit.Static(self.n_actions)
         if not isinstance(self.space, Discrete | MultiDiscrete):
             assert self.shares is not None

@@ -127,6 +127,8 @@ class Learner(NamedTuple):
             self.x, episode.action, episode.rho, reward, self.x_next, terminated, truncated
         )
         error, action = self.method.update(self.memory, self.policy, step, alpha)
+        if action >= 0:
+            guard.see_offer(self.x_next.offset(action))
 
         if terminated or truncated:
             self.clock.episodes += episode.whole

@@ -57,10 +57,10 @@ class Linear(NamedTuple):
 
     def value(self, x: Features, action: int) -> float:
         """weights · x"""
-        total, S = 0.0, self.account.S
+        total, S = x.offset(action), self.account.S
         for k in range(x.entries()):
             j = x.slot(k, action)
-            total += (self.w[j] + S * self.z[j]) * x.value(k)
+            total += (self.w[j] + S * self.z[j]) * x.value(k, action)
         return total
 
     def look(self, x: Features) -> None:
@@ -79,7 +79,7 @@ class Linear(NamedTuple):
     def add(self, amount: float, x: Features, action: int) -> None:
         """weights += amount * x"""
         for k in range(x.entries()):
-            self.w[x.slot(k, action)] += amount * x.step(k)
+            self.w[x.slot(k, action)] += amount * x.step(k, action)
 
     def add_traces(self, amount: float) -> None:
         """weights += amount * traces"""
@@ -89,7 +89,7 @@ class Linear(NamedTuple):
         """traces · x"""
         total = 0.0
         for k in range(x.entries()):
-            total += self.z[x.slot(k, action)] * x.value(k)
+            total += self.z[x.slot(k, action)] * x.value(k, action)
         return self.account.c * total
 
     def accumulate(self, amount: float, x: Features, action: int) -> None:
@@ -97,7 +97,7 @@ class Linear(NamedTuple):
         scaled = amount / self.account.c
         for k in range(x.entries()):
             j = x.slot(k, action)
-            self.set_z(j, self.z[j] + scaled * x.step(k))
+            self.set_z(j, self.z[j] + scaled * x.step(k, action))
 
     def accumulate_row(self, amount: float, row: NDArray[np.float64], start: np.uint64) -> None:
         """traces[start : start + len(row)] += amount * row"""
@@ -115,7 +115,7 @@ class Linear(NamedTuple):
         """traces = level, wherever x is active"""
         scaled = level / self.account.c
         for k in range(x.entries()):
-            self.set_z(x.slot(k, action), scaled * x.step(k))
+            self.set_z(x.slot(k, action), scaled * x.step(k, action))
 
     def set_z(self, j: np.uint64, z: float) -> None:
         self.w[j] -= self.account.S * (z - self.z[j])  # so that the weight stays as it is

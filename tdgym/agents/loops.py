@@ -91,7 +91,8 @@ class CompiledLoop:
 
     def _bind(self) -> None:
         self._learner = self.stepper.learner
-        training = Training(self.mirror.world, self._learner, self._returns, self._lengths)
+        world = self.mirror.masking(self._learner.policy.legal)
+        training = Training(world, self._learner, self._returns, self._lengths)
         rng = self.mirror.task.np_random
         self._run = jit.bind(Training.run, training, 0, 0, rng, nogil=True, exclusive=True)
 
@@ -106,8 +107,9 @@ class CompiledLoop:
         steps_before, episodes_before = clock.steps, clock.episodes
         carried = 0 if stepper.action == NO_ACTION else self._learner.episode.length
 
-        if stepper.masked:  # by hand: a known environment gives no mask
+        if stepper.masked:  # the world gives its own masks, if any
             stepper.allow(None)
+        stepper.masked = mirror.masks
         mirror.pull()
         status = self._run(steps, min(episodes, LOG_SIZE), mirror.task.np_random)
         mirror.push()

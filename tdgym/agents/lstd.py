@@ -25,7 +25,7 @@ MAX_FEATURES = 8192
 @jit.inline
 def _add(row: NDArray[np.float64], amount: float, x: Features) -> None:
     for k in range(x.entries()):
-        row[x.feature(k)] += amount * x.value(k)
+        row[x.feature(k)] += amount * x.value(k, 0)
 
 
 @jit.struct

@@ -45,7 +45,7 @@ class Network(NamedTuple):
         for unit in range(self.n_hidden):
             hidden[unit] = self.store.weight(biases + np.uint64(unit))
         for k in range(x.entries()):
-            row, value = self.input_row(x.feature(k)), x.value(k)
+            row, value = self.input_row(x.feature(k)), x.value(k, 0)
             for unit in range(self.n_hidden):
                 j = row + np.uint64(unit)
                 hidden[unit] += (w[j] + S * z[j]) * value
@@ -74,7 +74,7 @@ class Network(NamedTuple):
         store.accumulate_row(slope, hidden, row)  # which ends in a 1, for the bias
         store.accumulate_row(1.0, self.blame, self.input_row(self.n_inputs))
         for k in range(x.entries()):
-            store.accumulate_row(x.value(k), self.blame, self.input_row(x.feature(k)))
+            store.accumulate_row(x.value(k, 0), self.blame, self.input_row(x.feature(k)))
         return value
 
 

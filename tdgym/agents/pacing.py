@@ -53,7 +53,7 @@ def interrupt_held(firmly: bool = False) -> Iterator[list[Any]]:
 
 @contextmanager
 def progress_bar(shown: bool, title: str, total: int, unit: str) -> Iterator[Callable[..., None]]:
-    """Yields a function that takes how much is done, and optionally a note."""
+    """Yields a function that takes how much is done (None if no more), and optionally a note."""
     if not shown:
         yield lambda done, note="": None
         return

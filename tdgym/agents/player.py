@@ -49,7 +49,8 @@ class Actor(NamedTuple):
                 return row
             self.values.look(self.x)
             for action in range(out.shape[1]):
-                out[row, action] = self.values.output(self.x, action)
+                allowed = self.x.allows(action)
+                out[row, action] = self.values.output(self.x, action) if allowed else -np.inf
         return -1
 
 

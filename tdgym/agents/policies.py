@@ -49,7 +49,8 @@ class Ranking(NamedTuple):
         self.values.look(x)
         best, highest = 0, -np.inf
         for action in range(self.n_actions):
-            q = self.q[action] = self.values.output(x, action) if self.legal[action] else -np.inf
+            legal = self.legal[action] and x.allows(action)
+            q = self.q[action] = self.values.output(x, action) if legal else -np.inf
             best = max(best, action * (q > highest))  # a branch here would often be mispredicted
             highest = max(highest, q)
         return best
@@ -59,6 +60,29 @@ class Ranking(NamedTuple):
         for other in range(self.n_actions):
             better += self.q[other] > self.q[action]
         return 0.0 if better else 1.0
+
+
+def new_ranking(values: Values, n_actions: int) -> Ranking:
+    q = jit.small(np.zeros(n_actions))
+    return Ranking(values, q, all_legal(n_actions), jit.Static(n_actions))
+
+
+@jit.struct
+class Best(NamedTuple):
+    """Always takes the first of the best actions."""
+
+    ranking: Ranking
+    legal: NDArray[np.bool_]
+    random: Random
+
+    def choose(self, x: Features) -> int:
+        return self.ranking.best(x)
+
+    def best(self, x: Features) -> int:
+        return self.ranking.best(x)
+
+    def rho(self, x: Features, action: int) -> float:
+        return 1.0
 
 
 @jit.struct
@@ -90,8 +114,8 @@ class EpsilonGreedy(NamedTuple):
         """The mean action value of the last choice, under the policy."""
         total, count, highest, epsilon = 0.0, 0, -np.inf, self.epsilon.now()
         for action in range(self.ranking.n_actions):
-            if self.legal[action]:
-                q = self.ranking.q[action]
+            q = self.ranking.q[action]
+            if q > -np.inf:
                 total, count, highest = total + q, count + 1, max(highest, q)
         return (1 - epsilon) * highest + epsilon * total / count
 
@@ -136,7 +160,7 @@ class Softmax(NamedTuple):
         """The mean action value of the last choice, under the policy."""
         weighted, total = 0.0, 0.0
         for action in range(self.ranking.n_actions):
-            if self.legal[action]:
+            if self.odds[action] > 0:
                 weighted += self.odds[action] * self.ranking.q[action]
                 total += self.odds[action]
         return weighted / total

@@ -7,7 +7,7 @@ from tdgym.agents.control import ControlAgent
 from tdgym.agents.given_policy import GivenPolicy
 from tdgym.agents.learner import NO_ACTION, Transition
 from tdgym.agents.linear import Values
-from tdgym.agents.policies import EpsilonGreedy, Guided, Policy
+from tdgym.agents.policies import EpsilonGreedy, Guided, Policy, new_ranking
 from tdgym.agents.traced import TracedAgent
 from tdgym.agents.traces import Traces
 from tdgym.agents.vector import AnyEnv
@@ -65,7 +65,7 @@ class QLearning(TracedAgent, ControlAgent):
     def _new_policy(self, values: Values, random: Random, learning: bool) -> Policy:
         if not learning or self.behavior is None:
             return super()._new_policy(values, random, learning)
-        ranking = self._new_ranking(values)
+        ranking = new_ranking(values, self._n_actions)
         return Guided(
             ranking, self._behavior.compiled(ranking.legal, random), ranking.legal, random
         )

@@ -29,13 +29,9 @@ def save(agent: Agent, path: str | PathLike[str]) -> None:
     learner, episode = stepper.learner, stepper.learner.episode
     if not np.isfinite(weights).all():
         raise ValueError("the weights have overflowed, so there is nothing worth saving")
+    position = description.position(stepper.env) if agent._trainer.env_seeded else None
     archive = Archive(
-        about={
-            "agent": _kind(type(agent)),
-            "settings": {name: _to_json(value) for name, value in agent.settings.items()},
-            "env": description.describe(stepper.env),
-            "position": description.position(stepper.env) if agent._trainer.env_seeded else None,
-        },
+        about={**about(agent, stepper.env), "position": position},
         arrays={"weights": weights, "steps": agent.steps},
     )
     archive.put("optimism", paid=learner.clock.paid, underrated=learner.clock.underrated)
@@ -57,7 +53,8 @@ def save(agent: Agent, path: str | PathLike[str]) -> None:
     archive.write(path)
 
 
-def load(cls: type[Agent], path: str | PathLike[str], env: Any, render_mode: str | None) -> Any:
+def load(cls: type, path: str | PathLike[str], env: Any, render_mode: str | None) -> Any:
+    """Open a file that holds a `cls`, or a class that `cls` derives from."""
     with opened(path, env, render_mode) as (archive, fitting_env):
         return _restore(cls, archive, fitting_env)
 
@@ -96,18 +93,20 @@ def opened(
             ) from error
 
 
-def _restore(cls: type[Agent], archive: Archive, env: vector.AnyEnv) -> Agent:
-    from tdgym.agents import AGENTS
+def _restore(cls: Any, archive: Archive, env: vector.AnyEnv) -> Any:
+    from tdgym.agents import AGENTS, CONTROLLERS
 
-    about = archive.about
-    if about["agent"] == "FittedQ":
+    if archive.about["agent"] == "FittedQ":
         raise LoadError("a FittedQ needs its regressor again: use FittedQ.load(path, regressor)")
-    kind = checks.one_of("the agent", about["agent"], AGENTS)
-    if issubclass(AGENTS[kind], cls):
-        cls = AGENTS[kind]
-    elif _kind(cls) != kind:
-        raise LoadError(f"it holds a {kind}, not a {cls.__name__}: use tdgym.load")
-    agent = cls(env, **{name: _from_json(name, value) for name, value in about["settings"].items()})
+    known: dict[str, Any] = {**AGENTS, **CONTROLLERS}
+    name = checks.one_of("the agent", archive.about["agent"], known)
+    if issubclass(known[name], cls):
+        cls = known[name]
+    elif _kind(cls) != name:
+        raise LoadError(f"it holds a {name}, not a {cls.__name__}: use tdgym.load")
+    if name in CONTROLLERS:
+        return cls.restored(archive, env)
+    agent = cls(env, **settings_in(archive))
     agent.weights = archive.array("weights", np.float64, agent.weights.shape)
 
     stepper = agent._stepper
@@ -137,7 +136,7 @@ def _restore(cls: type[Agent], archive: Archive, env: vector.AnyEnv) -> Agent:
     in_step = archive.number("episode.in_step", bool)
 
     # An environment that is in use elsewhere is not moved.
-    position, same = about["position"], description.describe(env) == about["env"]
+    position, same = archive.about["position"], description.describe(env) == archive.about["env"]
     if position and same and getattr(env.unwrapped, "ticks", None) == 0:
         description.put_back(env, position)
     in_place = bool(position) and same and description.position(env) == position
@@ -149,7 +148,17 @@ def _restore(cls: type[Agent], archive: Archive, env: vector.AnyEnv) -> Agent:
     return agent
 
 
-def _kind(cls: type[Agent]) -> str:
+def about(agent: Any, env: gym.Env[Any, Any]) -> dict[str, Any]:
+    """What makes an agent like this one."""
+    settings = {name: _to_json(value) for name, value in agent.settings.items()}
+    return {"agent": _kind(type(agent)), "settings": settings, "env": description.describe(env)}
+
+
+def settings_in(archive: Archive) -> dict[str, Any]:
+    return {name: _from_json(name, value) for name, value in archive.about["settings"].items()}
+
+
+def _kind(cls: type) -> str:
     """The name of the class, or of the nearest of ours that it derives from."""
     return next(base.__name__ for base in cls.__mro__ if base.__module__.startswith("tdgym."))
 

@@ -34,7 +34,8 @@ class StepSize:
         self.normalising = Normalising()
         self.setting: Any = None
         self._shares = features.shares if per_feature else None
-        self._unit, self._steady_steps, self._suggested = unit, steady_steps, suggested
+        self._unit, self._steady_steps = unit, steady_steps
+        self._suggested = None if suggested is None else suggested[: features.size]
 
     def set(self, alpha: Any) -> None:
         rate, shares = alpha, None

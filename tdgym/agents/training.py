@@ -68,7 +68,7 @@ class Trainer:
                     report(done, f"recent return {history.recent_return():,.4g}")
                 else:
                     report(done)
-                if callback and done >= stop and _says_stop(callback(self.agent)):
+                if callback and done >= stop and says_stop(callback(self.agent)):
                     break
 
     def _ready(self) -> CompiledLoop | PythonLoop:
@@ -108,5 +108,5 @@ class Trainer:
         return {**vars(self), "_compiled": None}
 
 
-def _says_stop(answer: Any) -> bool:
+def says_stop(answer: Any) -> bool:
     return isinstance(answer, bool | np.bool_) and not answer

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from tdgym import jit
 from tdgym.agents import layers
 from tdgym.envs.base import Rules, TaskEnv
+from tdgym.envs.game import GameEnv
 from tdgym.wrappers.encoder import Code, Encoder
 from tdgym.wrappers.observations import Observations
 
@@ -37,6 +38,22 @@ class Encoded(NamedTuple):
         self.code.encode(self.inner.out, self.out)
 
 
+@jit.struct
+class Unmasked(NamedTuple):
+    def sense(self, rules: Any, state: NDArray[Any]) -> None:
+        pass
+
+
+@jit.struct
+class Masked(NamedTuple):
+    """Keeps a policy's legal actions up to date, as `info["action_mask"]` does in Python."""
+
+    legal: NDArray[np.bool_]
+
+    def sense(self, rules: Any, state: NDArray[Any]) -> None:
+        rules.allow(state, self.legal)
+
+
 class Timer(jit.Variables):
     elapsed: int
     limit: int
@@ -50,6 +67,7 @@ class World(NamedTuple):
     rules: Rules
     state: NDArray[Any]
     sensor: Raw | Encoded
+    mask: Unmasked | Masked
     timer: Timer
 
     def reset(self, rng: np.random.Generator) -> None:
@@ -66,6 +84,7 @@ class World(NamedTuple):
 
     def look(self) -> None:
         self.sensor.sense(self.rules, self.state)
+        self.mask.sense(self.rules, self.state)
 
 
 def obstacle(env: layers.Env) -> str | None:
@@ -83,11 +102,19 @@ class Mirror:
         self.task = env.unwrapped
         self._wrappers = layers.wrappers(env)
         self._limits = layers.time_limits(env)
-        sensor: Raw | Encoded = Raw(_room(self.task))
-        for layer in self._wrappers:
-            if isinstance(layer, Encoder):
-                sensor = Encoded(_room(layer), layer.code, sensor)
-        self.world = World(self.task.rules, jit.small(np.array(self.task.state)), sensor, Timer())
+        encoders = [layer for layer in self._wrappers if isinstance(layer, Encoder)]
+        inputs = encoders[0].inputs if encoders else Observations(self.task.observation_space)
+        sensor: Raw | Encoded = Raw(jit.small(inputs.blank()))
+        for layer in encoders:
+            room = jit.small(Observations(layer.observation_space).blank())
+            sensor = Encoded(room, layer.code, sensor)
+        state = jit.small(np.array(self.task.state))
+        self.world = World(self.task.rules, state, sensor, Unmasked(), Timer())
+        self.masks = isinstance(self.task, GameEnv)
+
+    def masking(self, legal: NDArray[np.bool_]) -> World:
+        """The world, writing any masks that it has into `legal`."""
+        return self.world._replace(mask=Masked(legal)) if self.masks else self.world
 
     def reflects(self, env: layers.Env) -> bool:
         """Whether the environment still has the same rules and layers."""
@@ -105,7 +132,3 @@ class Mirror:
         self.task.catch_up(self.world.state.tolist(), self.world.timer.last_action)
         for limit in self._limits:
             limit._elapsed_steps = self.world.timer.elapsed
-
-
-def _room(layer: layers.Env) -> NDArray[Any]:
-    return jit.small(Observations(layer.observation_space).blank())

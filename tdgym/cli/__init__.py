@@ -18,6 +18,7 @@ app.command("list")(commands.list_all)
 app.command()(commands.train)
 app.command()(commands.evaluate)
 app.command()(commands.watch)
+app.command()(commands.play)
 
 
 def main(arguments: list[str] | None = None) -> int:

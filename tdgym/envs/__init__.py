@@ -15,6 +15,9 @@ TASKS = {
     "tdgym/MountainCar-v0": Task(
         "tdgym.envs.mountain_car:MountainCarEnv", 10_000, "rock an underpowered car out of a valley"
     ),
+    "tdgym/Tetris-v0": Task(
+        "tdgym.envs.tetris.environment:TetrisEnv", None, "clear lines, by the research rules"
+    ),
     "tdgym/RandomWalk-v0": Task(
         "tdgym.envs.random_walk:RandomWalkEnv", None, "predict which end of a row a walker reaches"
     ),

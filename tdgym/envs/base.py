@@ -61,7 +61,7 @@ class TaskEnv(gym.Env[Any, Any], ABC):
     @property
     def state(self) -> tuple[Any, ...] | None:
         """The exact state, or None before the first reset. It can be set."""
-        return None if self._state is None else tuple(self._state)
+        return None if self._state is None else tuple(np.asarray(self._state).tolist())
 
     @state.setter
     def state(self, state: Any) -> None:
@@ -74,7 +74,7 @@ class TaskEnv(gym.Env[Any, Any], ABC):
         """The constructor arguments that make this task, in JSON's types."""
         return {}
 
-    def catch_up(self, state: list[Any], last_action: int) -> None:
+    def catch_up(self, state: State, last_action: int) -> None:
         """Take over the state that the compiled loop has reached by the same rules."""
         self._state, self.last_action = state, last_action
         self.ticks += 1
@@ -82,20 +82,15 @@ class TaskEnv(gym.Env[Any, Any], ABC):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        """Start an episode, from `options["state"]` if that is given."""
-        for key in options or ():
-            checks.one_of("a reset option", key, ["state"])
-        given = self._checked_state(np.ravel(options["state"]).tolist()) if options else None
+        """Start an episode, from what `options` gives, such as a `"state"`."""
+        given = self._start_from(options) if options else None
         super().reset(seed=None if seed is None else checks.seed(seed))
-        rng = self.np_random
-        self._state = given or self._blank_state()
-        if given is None:
-            self.rules.start(self._state, rng)
+        self._begin(given, self.np_random)
         self.last_action = None
         self.ticks += RESET_TICKS
         if self.render_mode == "human":
             self.render()
-        return self._observation(), {}
+        return self._look()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         try:
@@ -103,10 +98,7 @@ class TaskEnv(gym.Env[Any, Any], ABC):
         except TypeError:
             move = -1
         if not 0 <= move < self.n_actions:
-            raise ValueError(
-                f"action {action!r} is outside {self.action_space}: "
-                f"use a whole number from 0 to {self.n_actions - 1}"
-            )
+            raise self._outside(action)
         rng = self._np_random
         if rng is None or self._state is None:
             raise gym.error.ResetNeeded("call reset() before step()")
@@ -143,6 +135,28 @@ class TaskEnv(gym.Env[Any, Any], ABC):
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "window": None}
+
+    def _outside(self, action: Any) -> ValueError:
+        return ValueError(
+            f"action {action!r} is outside {self.action_space}: "
+            f"use a whole number from 0 to {self.n_actions - 1}"
+        )
+
+    def _start_from(self, options: dict[str, Any]) -> State:
+        """The state that the options of `reset` stand for. It changes nothing."""
+        for key in options:
+            checks.one_of("a reset option", key, ["state"])
+        return self._checked_state(np.ravel(options["state"]).tolist())
+
+    def _begin(self, given: State, rng: np.random.Generator) -> None:
+        """Take up a given state, or else a starting one."""
+        self._state = self._blank_state() if given is None else given
+        if given is None:
+            self.rules.start(self._state, rng)
+
+    def _look(self) -> tuple[Any, dict[str, Any]]:
+        """A fresh observation and info."""
+        return self._observation(), {}
 
     @abstractmethod
     def _blank_state(self) -> State:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tdgym import analysis
 from tdgym.agents import Agent, layers
+from tdgym.agents.tetris.learner import BatchLearner
 from tdgym.wrappers import Encoder
 
 BLUE, RED = "#0072b2", "#d55e00"
@@ -17,7 +18,7 @@ CURVE_POINTS = 150
 GRID = 80
 
 
-def _figure(title: str, agent: Agent, **options: Any) -> tuple[Figure, Any]:
+def _figure(title: str, agent: Agent | BatchLearner, **options: Any) -> tuple[Figure, Any]:
     figure = Figure(figsize=(8, 5), dpi=120, layout="constrained")
     axes = figure.add_subplot(**options)
     axes.set_title(f"{title}: {type(agent).__name__}, {agent.steps:,} steps")
@@ -45,6 +46,25 @@ def learning_curve(agent: Agent) -> Figure:
         ticks = -np.outer(10.0 ** np.arange(9), [1, 2, 5]).ravel()
         axes.set(yticks=ticks, ylim=(1.15 * returns.min(), 0.85 * returns.max()))
         axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    axes.legend(loc="lower right" if returns.max() < 0 else "upper left")
+    return figure
+
+
+def iteration_curve(learner: BatchLearner) -> Figure:
+    """The lines that each iteration's weights scored in its test games."""
+    figure, axes = _figure("Learning curve", learner, xlabel="iteration", ylabel="lines a game")
+    curve = learner.curve
+    at, (low, high) = np.arange(len(curve)) + 1, curve.intervals.T
+    axes.plot(at, curve.means, ".-", color=BLUE, label=f"mean of {curve.lines.shape[1]} games")
+    axes.fill_between(
+        at, low.clip(0), high, color=BLUE, alpha=0.2, linewidth=0, label="95% interval"
+    )
+    if (cut := curve.cut_short > 0).any():
+        axes.plot(at[cut], curve.means[cut], "^", color=RED, label="some games cut short")
+    if curve.means.max(initial=0) > 30 * curve.means.min(initial=np.inf):
+        axes.set_yscale("symlog", linthresh=1, linscale=0.3)
+    axes.xaxis.get_major_locator().set_params(integer=True)
+    axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     axes.legend(loc="lower right")
     return figure
 

@@ -1,7 +1,7 @@
 """The named set-ups of `tdgym train`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -9,9 +9,9 @@ import gymnasium as gym
 from matplotlib.figure import Figure
 
 from tdgym import checks
-from tdgym.agents import AGENTS, Agent
+from tdgym.agents import AGENTS, CONTROLLERS
 from tdgym.experiments import plots
-from tdgym.wrappers import StateAggregation, TileCoding
+from tdgym.wrappers import AfterstateFeatures, StateAggregation, TileCoding
 
 
 @dataclass(frozen=True)
@@ -29,19 +29,42 @@ class Preset:
     encoder: Callable[[gym.Env[Any, Any]], gym.Env[Any, Any]]
     agents: dict[str, dict[str, Any]]
     budget: dict[str, Any]
-    pictures: dict[str, Callable[[Agent], Figure]]
+    pictures: dict[str, Callable[[Any], Figure]]
+    env_arguments: dict[str, Any] = field(default_factory=dict)
 
-    def make(self, agent: str | None = None, **settings: Any) -> Agent:
+    def make(
+        self, agent: str | None = None, env_arguments: dict[str, Any] | None = None, **settings: Any
+    ) -> Any:
         """An untrained agent, with any settings changed."""
         name = checks.one_of("the agent", agent or next(iter(self.agents)), self.agents)
-        env = self.encoder(gym.make(self.env_id))
-        takes = AGENTS[name](env).settings
+        env = self.encoder(gym.make(self.env_id, **self.env_arguments | (env_arguments or {})))
+        cls: Any = (AGENTS | CONTROLLERS)[name]
+        takes = cls(env).settings
         for setting in settings.keys() - takes.keys():
             raise ValueError(f"{name} has no {setting} setting: it takes {', '.join(takes)}")
-        settings = {"seed": 0, **self.agents[name], **settings}
-        return AGENTS[name](env, **settings)
+        return cls(env, **{"seed": 0, **self.agents[name], **settings})
 
 
+def _tetris(
+    summary: str,
+    agent: str,
+    iterations: int,
+    features: str = "bertsekas",
+    height: int = 20,
+    **settings: Any,
+) -> Preset:
+    return Preset(
+        summary=f"{summary}, 10x{height}",
+        env_id=TETRIS,
+        encoder=partial(AfterstateFeatures, features=features),
+        agents={agent: settings},
+        budget={"iterations": iterations},
+        pictures={"learning-curve.png": plots.iteration_curve},
+        env_arguments={"height": height},
+    )
+
+
+TETRIS = "tdgym/Tetris-v0"
 CONTROL = "Sarsa", "NStepSarsa", "ExpectedSarsa", "QLearning"
 PRESETS = {
     "mountain-car": Preset(
@@ -71,6 +94,31 @@ PRESETS = {
         | {name: {} for name in ("NStepTD", "OfflineLambdaReturn", "LSTD", "GTD2", "TDC")},
         budget={"episodes": 100_000},
         pictures={"values.png": plots.state_values},
+    ),
+    "tetris": _tetris("cross-entropy on the 9 DT features", "CrossEntropy", 20, "dt", 10, games=3),
+    "tetris-td": Preset(
+        summary="TD(lambda) on afterstates with the 22 features, 10x20",
+        env_id=TETRIS,
+        encoder=AfterstateFeatures,
+        agents={name: {} for name in ("AfterstateTD", *CONTROL)},
+        budget={"steps": 5_000_000},
+        pictures={"learning-curve.png": plots.learning_curve},
+    ),
+    "tetris-lambda-pi": _tetris(
+        "lambda-policy iteration on the 22 features", "LambdaPolicyIteration", 40
+    ),
+    "tetris-natural-gradient": _tetris(
+        "the natural gradient on the 22 features", "NaturalGradient", 30
+    ),
+    "tetris-linear-program": _tetris("the linear program on the 22 features", "LinearProgram", 6),
+    "tetris-cross-entropy": _tetris("noisy cross-entropy on the 22 features", "CrossEntropy", 80),
+    "tetris-best": _tetris(
+        "an evolution strategy on the extended features",
+        "EvolutionStrategy",
+        120,
+        "extended",
+        10,
+        test_games=10,
     ),
 }
 

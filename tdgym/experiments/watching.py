@@ -9,18 +9,17 @@ import numpy as np
 from PIL import Image
 
 from tdgym import files
-from tdgym.agents import Agent
-from tdgym.agents.control import ControlAgent
 from tdgym.agents.evaluation import episode_seeds
+from tdgym.agents.prediction import PredictionAgent
 
 GIF_WIDTH, MAX_FRAMES, LAST_FRAME_MS = 640, 3000, 1000
 
 Report = Callable[[str], None]
 
 
-def play(agent: Agent, episodes: int, seed: int, max_steps: int, report: Report) -> Iterator[None]:
+def play(agent: Any, episodes: int, seed: int, max_steps: int, report: Report) -> Iterator[None]:
     """Play in the agent's environment, as `evaluate` would, and yield at each new state."""
-    env, greedy = agent.env, isinstance(agent, ControlAgent)
+    env, greedy = agent.env, not isinstance(agent, PredictionAgent)
     for episode, seeds in enumerate(episode_seeds(seed, episodes)):
         observation, info = env.reset(seed=int(seeds[0]))
         yield
@@ -35,7 +34,7 @@ def play(agent: Agent, episodes: int, seed: int, max_steps: int, report: Report)
         report(f"episode {episode + 1}: return {total:g} in {steps:,} steps{note}")
 
 
-def show(agent: Agent, states: Iterator[None]) -> None:
+def show(agent: Any, states: Iterator[None]) -> None:
     """Show an environment in `rgb_array` mode, to the end or until the window is closed."""
     from tdgym.envs.drawing import canvas
     from tdgym.envs.drawing.window import Window
@@ -50,7 +49,7 @@ def show(agent: Agent, states: Iterator[None]) -> None:
                 break
 
 
-def record(agent: Agent, states: Iterator[None], path: Path, report: Report) -> None:
+def record(agent: Any, states: Iterator[None], path: Path, report: Report) -> None:
     """Film an environment in `rgb_array` mode. Ctrl-C keeps the film so far."""
     frames: list[Image.Image] = []
     try:

@@ -1,5 +1,6 @@
 """Feature encoders, as observation wrappers that work on any environment."""
 
+from tdgym.wrappers.afterstate_features import AfterstateFeatures
 from tdgym.wrappers.clustering import Clustering
 from tdgym.wrappers.coarse_coding import CoarseCoding
 from tdgym.wrappers.encoder import ENCODERS, Encoder
@@ -12,10 +13,12 @@ from tdgym.wrappers.polynomial import Polynomial
 from tdgym.wrappers.radial_basis import RadialBasis
 from tdgym.wrappers.rescale import Rescale
 from tdgym.wrappers.state_aggregation import StateAggregation
+from tdgym.wrappers.tetris_features import TetrisFeatures
 from tdgym.wrappers.tile_coding import TileCoding
 
 __all__ = [
     "ENCODERS",
+    "AfterstateFeatures",
     "Clustering",
     "CoarseCoding",
     "Encoder",
@@ -28,5 +31,6 @@ __all__ = [
     "RadialBasis",
     "Rescale",
     "StateAggregation",
+    "TetrisFeatures",
     "TileCoding",
 ]

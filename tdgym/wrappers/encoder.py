@@ -57,6 +57,7 @@ class Encoder(gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordConstructor
         env: Any environment that `input_space` accepts.
         code: The encoding.
         space: The space of the features.
+        reader: What makes observations flat, if `input_space` does not accept them.
         settings: Constructor arguments, in JSON's types, that rebuild exactly this encoder.
 
     Attributes:
@@ -64,12 +65,15 @@ class Encoder(gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordConstructor
         least_square: What agents assume x · x can reach, until they have seen it higher.
         local: Whether each feature covers only part of the space. If not, learning anywhere changes
             the values everywhere, untried actions stop looking good, and agents explore more.
+        afterstates: Whether the features are of what each action leads to, in a game of chance.
+            The chance then explores enough, and values go on rising for long as play improves.
         parts: Any encoders whose codes this one's includes.
     """
 
     step_sizes: NDArray[np.float64] | None = None
     least_square: float = 1.0
     local: bool = True
+    afterstates: bool = False
     parts: Sequence["Encoder"] = ()
 
     def __init_subclass__(cls) -> None:
@@ -78,16 +82,21 @@ class Encoder(gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordConstructor
             ENCODERS[cls.__name__] = cls
 
     def __init__(
-        self, env: gym.Env[Any, Any], code: Code, space: gym.Space[Any], **settings: Any
+        self,
+        env: gym.Env[Any, Any],
+        code: Code,
+        space: gym.Space[Any],
+        reader: Observations | None = None,
+        **settings: Any,
     ) -> None:
         gym.utils.RecordConstructorArgs.__init__(self, **settings)
         gym.ObservationWrapper.__init__(self, env)
         self.observation_space = space
         self.code = code
         self.settings = settings
-        self.inputs = Observations(env.observation_space)
+        self.inputs = reader or Observations(env.observation_space)
         self._outputs = Observations(space)
-        low, high = limits(env.observation_space)
+        low, high = limits(self.inputs.space)
         if isinstance(env.observation_space, Box):  # environments do overstep their boxes
             low[:], high[:] = -np.inf, np.inf
         self._guarded = Guarded(code, low, high, jit.Static(self.inputs.size))
@@ -98,7 +107,9 @@ class Encoder(gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordConstructor
         features = np.empty(outputs.size, outputs.dtype)
         if not self._encode_one(flat, features):
             raise self.inputs.reject(flat)
-        return features if outputs.shape else features.item()
+        if len(outputs.shape) == 1:
+            return features
+        return features.reshape(outputs.shape) if outputs.shape else features.item()
 
     def encode(self, observations: Any) -> NDArray[Any]:
         """The features of a batch of observations, stacked in the same way."""

@@ -89,6 +89,21 @@ def test_evaluate_takes_a_preset_or_someone_elses_environment(run):
     assert "return -200" in run("evaluate theirs.npz --env MountainCar-v0 --episodes 2")
 
 
+def test_tetris_trains_resumes_and_plays_on_another_board(run):
+    assert "95% interval" in run("train tetris --iterations 3 --height 6 --out one")
+    run("train tetris --resume one --iterations 2 --workers 1 --out two")
+    assert len(Path("two/curve.csv").read_text().splitlines()) == 1 + 5
+    assert Path("two/learning-curve.png").exists()
+    assert "2 cut short" in run("evaluate two --height 28 --episodes 2 --max-steps 20")
+    assert "does not train" in run("train tetris-lambda-pi --resume two", 1)
+
+
+def test_watch_takes_a_pretrained_controller_with_rollouts(run):
+    run("watch tetris-dellacherie --height 6 --rollouts 2 --max-steps 4 --record game.gif")
+    with Image.open("game.gif") as film:
+        assert film.n_frames == 5
+
+
 @pytest.mark.parametrize(
     ("line", "status", "cause"),
     [
@@ -103,6 +118,12 @@ def test_evaluate_takes_a_preset_or_someone_elses_environment(run):
         ("evaluate notes.txt", 1, "not a saved agent"),
         ("evaluate notes.txt --env Nowhere-v0", 1, "Nowhere"),
         ("watch mountain-car --record film.mp4", 1, ".gif"),
+        ("train tetris --episodes 5", 1, "takes no --episodes"),
+        ("train mountain-car --iterations 5", 1, "takes no --iterations"),
+        ("train mountain-car --height 5", 1, "--height is for Tetris"),
+        ("evaluate tetris-dt10 --width 99", 1, "width must be at most 16"),
+        ("evaluate tetris-dt1", 1, "did you mean 'tetris-dt10'"),
+        ("play chess", 1, "must be one of tetris"),
         ("fly", 2, "No such command"),
     ],
 )

@@ -20,7 +20,7 @@ def trace(env, steps=30):
     for step in range(steps):
         observation, reward, terminated, truncated, _ = env.step(step % env.action_space.n)
         assert observation in env.observation_space
-        seen.append((np.asarray(observation).tolist(), reward))
+        seen.append((gym.spaces.flatten(env.observation_space, observation).tolist(), reward))
         if terminated or truncated:
             env.reset()
     return seen

@@ -24,14 +24,16 @@ class Window:
         self.is_open = True
         _WINDOWS.add(self)
 
-    def show(self, picture: pygame.Surface, fps: float) -> None:
+    def show(self, picture: pygame.Surface, fps: float) -> list[pygame.Event]:
+        """Show a picture, and return the events since the last."""
         if not pygame.display.get_init():  # someone has called pygame.quit()
             self.is_open = False
-            return
+            return []
         self._window.get_surface().blit(picture)
         self._window.flip()
         self._clock.tick(fps)
-        for event in pygame.event.get():
+        events = pygame.event.get()
+        for event in events:
             escape = event.type == pygame.KEYDOWN and event.key == pygame.K_ESCAPE
             if escape or event.type in (pygame.WINDOWCLOSE, pygame.QUIT):
                 # All windows share one queue, so the event may be another's.
@@ -39,6 +41,7 @@ class Window:
                 for window in list(_WINDOWS):
                     if meant is None or meant is window._window:
                         window.close()
+        return events
 
     def close(self) -> None:
         if self.is_open and pygame.display.get_init():

@@ -1,0 +1,1 @@
+"""Players and learners that are particular to Tetris."""

@@ -1,0 +1,71 @@
+"""The noisy cross-entropy method: Szita and Lőrincz (2006)."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tdgym import checks
+from tdgym.agents import layers
+from tdgym.agents.tetris.crew import Crew
+from tdgym.agents.tetris.learner import MAX_GAMES, BatchLearner, Search
+
+
+class CrossEntropy(BatchLearner):
+    """Draws controllers from a normal distribution, and refits it to those that score best.
+
+        mean ← the elite's mean        variance ← the elite's variance + noise
+
+    Without noise, the variance collapses long before the weights are good.
+
+    Args:
+        population: How many controllers each iteration draws.
+        elite: How many of them are kept.
+        games: How many each of them plays.
+        variance: Each weight's, at the start. The mean starts at 0 by default.
+        noise: What the first iteration adds to the variance.
+        fade: How much less each later one adds, down to 0.
+        options: Those of `BatchLearner`.
+    """
+
+    def __init__(
+        self,
+        env: layers.Env,
+        *,
+        population: int = 100,
+        elite: int | None = None,
+        games: int = 1,
+        variance: float = 100.0,
+        noise: float = 5.0,
+        fade: float = 0.1,
+        **options: Any,
+    ) -> None:
+        self._population = checks.whole("population", population, 2, MAX_GAMES)
+        elite = -(-self._population // 10) if elite is None else elite
+        self._elite = checks.whole("elite", elite, high=self._population)
+        self._games = checks.whole("games", games, high=MAX_GAMES // self._population)
+        self._variance = checks.positive("variance", variance)
+        self._noise = checks.not_negative("noise", noise)
+        self._fade = checks.not_negative("fade", fade)
+        super().__init__(env, **options)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        sizes = {"population": self._population, "elite": self._elite, "games": self._games}
+        spreads = {"variance": self._variance, "noise": self._noise, "fade": self._fade}
+        return {**sizes, **spreads, **super().settings}
+
+    def _usual_start(self, names: list[str]) -> list[float]:
+        return [0.0] * len(names)
+
+    def _first_search(self, weights: NDArray[np.float64]) -> Search:
+        return {"weights": weights, "variance": np.full(len(weights), self._variance)}
+
+    def _improve(self, search: Search, crew: Crew) -> Search:
+        mean, spread = search["weights"], np.sqrt(search["variance"])
+        drawn = crew.rng.normal(mean, spread, (self._population, len(mean)))
+        games = crew.run([game for weights in drawn for game in crew.games(weights, self._games)])
+        lines = np.reshape([game.lines() for game in games], (self._population, -1)).sum(axis=1)
+        elite = drawn[np.argsort(-lines, kind="stable")[: self._elite]]
+        noise = max(self._noise - self._fade * self.iterations, 0)
+        return {"weights": elite.mean(axis=0), "variance": elite.var(axis=0) + noise}

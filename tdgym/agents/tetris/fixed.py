@@ -1,0 +1,63 @@
+"""The agents' interface, for players that do not learn as they play."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tdgym.agents import evaluation, layers
+
+
+class FixedPolicy(ABC):
+    """Plays in the standard loop, under `evaluate`, and under SB3's `evaluate_policy`."""
+
+    _env: layers.Env
+
+    @property
+    def env(self) -> Any:
+        """The environment whose observations it takes."""
+        return self._env
+
+    @abstractmethod
+    def act(self, observation: Any, info: dict[str, Any] | None = None) -> int:
+        """The action to take."""
+
+    def observe(  # noqa: B027
+        self, observation: Any, reward: Any, terminated: Any, truncated: Any, info: Any = None
+    ) -> None:
+        """Take what `env.step` returned, and learn nothing from it."""
+
+    @abstractmethod
+    def predict(
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = False,
+        action_masks: Any = None,
+    ) -> tuple[NDArray[np.int64], Any]:
+        """Actions for an observation or a batch, as from a Stable-Baselines3 model."""
+
+    def evaluate(
+        self,
+        episodes: int = 100,
+        seed: int | None = 0,
+        *,
+        env: layers.Env | None = None,
+        max_steps: int | None = None,
+        workers: int = 1,
+        progress: bool = False,
+    ) -> evaluation.Evaluation:
+        """Play some games, as `Agent.evaluate` does. `max_steps` is a cap on the pieces."""
+        return evaluation.evaluate(
+            *(self.env, self._players(), self.predict, False, episodes, seed),
+            env=env,
+            max_steps=max_steps,
+            workers=workers,
+            progress=progress,
+        )
+
+    def _players(self) -> evaluation.NewPlayer | None:
+        """What makes a player for the compiled loop, unless play must go through `predict`."""
+        return None

@@ -1,0 +1,193 @@
+"""Greedy Tetris that never leaves the lanes, for `evaluate` and for the learners' own games."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tdgym import jit
+from tdgym.agents import layers
+from tdgym.agents.linear import Linear
+from tdgym.agents.player import Actor
+from tdgym.agents.rows import Reading, Rows
+from tdgym.envs.base import State
+from tdgym.envs.tetris.feature_sets import Afterstates
+from tdgym.envs.tetris.rules import Tetris
+from tdgym.jit import Lanes
+from tdgym.splitmix import Random
+
+
+@jit.struct
+class Scoring(NamedTuple):
+    """Adds up each score, in some parts, which the CPU works on at once.
+
+    With one part the order is that of `Linear.value` for `Rows`, so the two round alike.
+    """
+
+    afterstates: Afterstates
+    terms: NDArray[Any]  # the weights, then a `Reading`, then -inf, all in one precision
+    sums: NDArray[Any]
+    parts: int
+    weighed: int
+
+    def scores(self, state: State, first: int) -> Lanes:
+        """The score of each action from `first` on, or -inf where it is not legal."""
+        afterstates, outcome, n = self.afterstates, self.afterstates.rules.outcome, self.weighed
+        afterstates.fill(state, first)
+        known = self.terms[n] * outcome.lines() + self.terms[n + 1] * outcome.loses()
+        jit.store(
+            self.sums,
+            0,
+            0,
+            jit.where(afterstates.rules.legal(state, first), known, self.terms[n + 2]),
+        )
+        for part in range(1, self.parts):
+            jit.store(self.sums, part, 0, 0)
+        for k in range(n):
+            part, term = k % self.parts, self.terms[k] * jit.load(afterstates.table, k, 0)
+            jit.store(self.sums, part, 0, jit.load(self.sums, part, 0) + term)
+        scores = jit.load(self.sums, 0, 0)
+        for part in range(1, self.parts):
+            scores += jit.load(self.sums, part, 0)
+        return scores
+
+
+@jit.struct
+class Greedy(NamedTuple):
+    """Takes the first of the best placements.
+
+    Scores in float32 take half the time. They decide, unless another is within their `error`.
+    """
+
+    rules: Tetris
+    exact: Scoring
+    rough: Scoring
+    error: float
+    scores: NDArray[np.float32]
+    batches: int  # of lanes, to hold all the actions
+
+    def best(self, state: State) -> int:
+        for batch in range(self.batches):
+            jit.store(self.scores, batch, 0, -np.inf)
+        for first in range(0, self.rules.reach(state), jit.LANES):
+            jit.store(self.scores, first // jit.LANES, 0, self.rough.scores(state, first))
+        top = jit.load(self.scores, 0, 0)
+        for batch in range(1, self.batches):
+            top = jit.maximum(top, jit.load(self.scores, batch, 0))
+
+        bar, close = jit.greatest(top) - np.float32(self.error), 0
+        for batch in range(self.batches):
+            close |= jit.which(jit.load(self.scores, batch, 0) >= bar) << (batch * jit.LANES)
+        return self.best_exactly(state)[0] if close & (close - 1) else jit.lowest_one(close)
+
+    def best_exactly(self, state: State) -> tuple[int, float]:
+        """The action and its score."""
+        best, highest = 0, -np.inf
+        for first in range(0, self.rules.reach(state), jit.LANES):
+            scores = self.exact.scores(state, first)
+            top = jit.greatest(scores)
+            if top > highest:
+                best, highest = first + jit.lowest_one(jit.which(scores == top)), top
+        return best, highest
+
+    def score_all(self, state: State, out: NDArray[np.float64]) -> float:
+        """Write every action's score, and return the highest."""
+        highest = -np.inf
+        for action in range(len(out)):
+            out[action] = -np.inf
+        for first in range(0, self.rules.reach(state), jit.LANES):
+            jit.store(self.exact.sums, 0, 0, self.exact.scores(state, first))
+            for action in range(first, min(first + jit.LANES, len(out))):
+                out[action] = self.exact.sums[0, action - first]
+                highest = max(highest, out[action])
+        return highest
+
+    def features(self, state: State, action: int, out: NDArray[np.float64]) -> float:
+        """Write the features of an action's afterstate, and return the lines that it clears."""
+        afterstates, lane = self.exact.afterstates, action % jit.LANES
+        afterstates.fill(state, action - lane)
+        for k in range(afterstates.n):
+            out[k] = afterstates.table[k, lane]
+        return float(afterstates.table[afterstates.n, lane])
+
+    def act(self, observation: NDArray[Any], explore: bool) -> int:
+        return self.best(observation)
+
+    def move(self, state: State, action: int, rng: np.random.Generator) -> tuple[float, bool]:
+        """The rules' own `move`, for the action just chosen, which need not be dropped again."""
+        return self.rules.settle(state, action, rng.random())
+
+    def observe(self, state: State, out: Any) -> None:
+        """Nothing: the state itself serves as the observation."""
+
+
+def greedy(afterstates: Afterstates, weights: NDArray[np.float64], reading: Reading) -> Greedy:
+    n, batches = len(weights), -(-4 * afterstates.rules.width // jit.LANES)
+
+    def scoring(terms: list[Any], dtype: Any, parts: int) -> Scoring:
+        sums, ending = jit.scratch((parts, jit.LANES), dtype), np.array([*terms, -np.inf], dtype)
+        return Scoring(afterstates, jit.small(ending), sums, jit.Static(parts), jit.Static(n))
+
+    # Rough scores are scaled to lie within 1, so that their error is known and a loss can be -4.
+    scale = np.abs(weights) @ afterstates.limits[:n] + 4 * reading.per_reward or 1.0
+    scaled = [*weights / scale, reading.per_reward / scale, 4 * np.sign(reading.per_ending)]
+    exact, rough = scoring([*weights, *reading], np.float64, 1), scoring(scaled, np.float32, 3)
+    scores, error = jit.scratch((batches, jit.LANES), np.float32), 2 * (n + 4) * 2.0**-24
+    return Greedy(afterstates.rules, exact, rough, error, scores, jit.Static(batches))
+
+
+def shortcut(env: layers.Env, actor: Actor) -> Greedy | None:
+    """What plays as an actor does at its greediest, if it is linear in Tetris's afterstates."""
+    encoder, x, values = layers.encoder(env), actor.x, actor.values
+    if not (encoder and isinstance(encoder.code, Afterstates)) or layers.unknown_layer(env):
+        return None
+    if not (isinstance(x, Rows) and isinstance(values, Linear)):
+        return None
+    return greedy(encoder.code, values.weights(), x.reading)
+
+
+@jit.struct
+class Game(NamedTuple):
+    """A game with pieces of its own."""
+
+    player: Greedy
+    state: NDArray[np.int64]
+    random: Random
+
+    def begin(self) -> None:
+        self.player.rules.begin(self.state, self.random.uniform())
+
+    def place(self, action: int) -> tuple[float, bool]:
+        return self.player.rules.play(self.state, action, self.random.uniform())
+
+    def turn(self) -> tuple[float, bool]:
+        """Place one piece greedily. Returns the lines cleared, and whether it lost."""
+        action = self.player.best(self.state)
+        return self.player.rules.settle(self.state, action, self.random.uniform())
+
+    def run(self, pieces: int) -> int:
+        """Place so many pieces, or fewer if the game ends, and return how many."""
+        for placed in range(pieces):
+            if self.turn()[1]:
+                return placed
+        return pieces
+
+    def lines(self) -> int:
+        return int(self.state[-2])
+
+    def pieces(self) -> int:
+        return int(self.state[-1])
+
+
+@jit.inline
+def copy_state(state: NDArray[np.int64], into: NDArray[np.int64]) -> None:
+    for i in range(len(state)):
+        into[i] = state[i]
+
+
+def new_game(player: Greedy, seed: np.uint64) -> Game:
+    state = np.zeros(player.rules.width + 3, np.int64)
+    game = Game(player, jit.small(state), Random(np.array([seed], np.uint64)))
+    with np.errstate(over="ignore"):
+        game.begin()
+    return game

@@ -1,0 +1,193 @@
+"""What the Tetris learners share: iterations of many games each, and a curve."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import suppress
+from os import PathLike
+from typing import Any, ClassVar, Self
+
+import joblib
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tdgym import checks
+from tdgym.agents import layers, pacing, saving
+from tdgym.agents.archive import Archive
+from tdgym.agents.evaluation import MAX_WORKERS
+from tdgym.agents.tetris import curve
+from tdgym.agents.tetris.controller import Controller
+from tdgym.agents.tetris.crew import Crew, Stopped
+from tdgym.agents.training import says_stop
+from tdgym.envs.tetris.feature_sets import Afterstates
+
+# All that one iteration hands to the next, by name. It always holds "weights".
+Search = dict[str, NDArray[np.float64]]
+
+MAX_GAMES = 100_000  # in one iteration
+
+# Where Bertsekas and Ioffe start. It scores about 40 lines on 10×20.
+STARTING_WEIGHTS = {"greatest_height": -10.0, "holes": -1.0}
+
+
+class BatchLearner(Controller):
+    """A controller that improves in iterations, each of which plays many games on all the cores.
+
+    Args:
+        env: Tetris under `AfterstateFeatures`, with no other wrapper but a time limit.
+        initial_weights: By default -10 for the greatest height, -1 for holes and 0 for the rest.
+        test_games: How many games each iteration's weights play for the curve.
+        max_pieces: Where every game is cut short.
+        keep: Whether to play by the "best" weights of the curve, or the "last". These methods do
+            not improve steadily.
+        seed: Fixes all the games.
+
+    Attributes:
+        names: Each weight's feature.
+        curve: The weights and test scores of each iteration.
+    """
+
+    _learns_values: ClassVar[bool] = False
+
+    def __init__(
+        self,
+        env: layers.Env,
+        *,
+        initial_weights: ArrayLike | None = None,
+        test_games: int = 30,
+        max_pieces: int = 10_000_000,
+        keep: str = "best",
+        seed: int | None = None,
+    ) -> None:
+        self._afterstates = afterstates_of(env, type(self).__name__)
+        self._shared: dict[str, Any] = {
+            "test_games": checks.whole("test_games", test_games, 2, MAX_GAMES),
+            "max_pieces": checks.whole("max_pieces", max_pieces),
+            "keep": checks.one_of("keep", keep, ["best", "last"]),
+            "seed": checks.seed(seed),
+        }
+        self.names: list[str] = env.get_wrapper_attr("names")[: self._afterstates.n]
+        weights = self._usual_start(self.names) if initial_weights is None else initial_weights
+        super().__init__(env, weights, values=self._learns_values)
+        self._search = self._first_search(self.weights)
+        self.curve = curve.empty(len(self.names), self._shared["test_games"])
+
+    def learn(
+        self,
+        steps: int | None = None,
+        *,
+        iterations: int | None = None,
+        workers: int | None = None,
+        progress: bool = False,
+        callback: Callable[[Self], Any] | None = None,
+        checkpoint: str | PathLike[str] | None = None,
+    ) -> Self:
+        """Go on from the last iteration. Ctrl-C keeps those that are whole.
+
+        Args:
+            steps: Iterate until so many more pieces have been placed.
+            iterations: Or so many more times.
+            workers: The number of threads, by default one for each core. It changes no result.
+            progress: Show a progress bar.
+            callback: Called with the learner after each iteration. If it returns False, learning
+                stops.
+            checkpoint: A file to `save` to after each iteration.
+        """
+        if (steps is None) == (iterations is None):
+            raise ValueError("learn needs either a number of steps or iterations=, and not both")
+        unit, given = ("steps", steps) if iterations is None else ("iterations", iterations)
+        budget, start = checks.whole(unit, given, low=0), getattr(self, unit)
+        workers = joblib.cpu_count() if workers is None else workers
+        if not (callback is None or callable(callback)):
+            raise TypeError(f"callback must be a function of the learner, not {callback!r}")
+        with (
+            ThreadPoolExecutor(checks.whole("workers", workers, high=MAX_WORKERS)) as pool,
+            pacing.progress_bar(progress, "learning", budget, unit) as report,
+        ):
+            while getattr(self, unit) - start < budget:
+                with pacing.interrupt_held() as stop, suppress(Stopped):
+                    self._iterate(pool, stop)
+                    if checkpoint is not None:
+                        self.save(checkpoint)
+                report(getattr(self, unit) - start, f"{self.curve.means[-1]:,.0f} lines")
+                if callback and says_stop(callback(self)):
+                    break
+        return self
+
+    @property
+    def iterations(self) -> int:
+        """How many have been done."""
+        return len(self.curve)
+
+    @property
+    def steps(self) -> int:
+        """How many pieces have been placed in learning."""
+        return int(self.curve.pieces[-1:].sum())
+
+    @property
+    def seed(self) -> int:
+        """The seed that was given, or else the one that was drawn."""
+        return int(self._shared["seed"])
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return dict(self._shared)
+
+    @classmethod
+    def restored(cls, archive: Archive, env: layers.Env) -> Self:
+        learner = cls(env, **saving.settings_in(archive))
+        learner._assign(archive.array("weights", np.float64, (None,)))
+        learner._search = {
+            name: archive.array(f"search.{name}", np.float64, array.shape)
+            for name, array in learner._search.items()
+        }
+        learner.curve = learner.curve.loaded(archive)
+        return learner
+
+    @abstractmethod
+    def _improve(self, search: Search, crew: Crew) -> Search:
+        """One iteration. It leaves `search` and the learner as they are."""
+
+    def _usual_start(self, names: list[str]) -> list[float]:
+        return [STARTING_WEIGHTS.get(name, 0.0) for name in names]
+
+    def _first_search(self, weights: NDArray[np.float64]) -> Search:
+        return {"weights": weights}
+
+    def _iterate(self, pool: Executor, stop: list[Any]) -> None:
+        limits = [limit._max_episode_steps for limit in layers.time_limits(self.env)]
+        max_pieces = min([self._shared["max_pieces"], *limits])
+        rng = np.random.default_rng([self.seed, self.iterations])
+        crew = Crew(self._afterstates, self._reading, max_pieces, rng, pool, stop)
+        search = self._improve(self._search, crew)
+        weights, pieces = self._checked("the learned weights", search["weights"]), crew.pieces
+
+        games = crew.run(crew.games(weights, self._shared["test_games"]))
+        cut_short = sum(game.pieces() == max_pieces for game in games)
+        self.curve = self.curve.longer(weights, [game.lines() for game in games], cut_short, pieces)
+        self._search = search
+        if self._shared["keep"] == "last" or self.curve.means[-1] == self.curve.means.max():
+            self._assign(weights)
+
+    def _replace_weights(self, weights: ArrayLike) -> None:
+        self._assign(weights)
+        self._search = self._first_search(self.weights)
+
+    def _write(self, archive: Archive) -> None:
+        super()._write(archive)
+        archive.put("search", **self._search)
+        self.curve.save(archive)
+
+
+def afterstates_of(env: layers.Env, user: str) -> Afterstates:
+    """The rules and features of an environment, for one that plays by them without stepping it."""
+    checks.single_env(env)
+    encoder = layers.encoder(env)
+    if encoder is None or not isinstance(encoder.code, Afterstates):
+        raise ValueError(
+            f"{user} needs Tetris's afterstates: pass it "
+            "AfterstateFeatures(gymnasium.make('tdgym/Tetris-v0'))"
+        )
+    if reason := layers.unknown_layer(env):
+        raise ValueError(f"{user} plays its own games by the rules, and so cannot where {reason}")
+    return encoder.code

@@ -1,0 +1,186 @@
+"""Rollout: one step of policy improvement, by simulation (Tesauro and Galperin, 1996)."""
+
+import threading
+from inspect import signature
+from typing import Any, NamedTuple, Protocol
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import NDArray
+
+from tdgym import checks, jit, splitmix
+from tdgym.agents import layers
+from tdgym.agents.agent import Agent, overrides
+from tdgym.agents.tetris.controller import Controller
+from tdgym.agents.tetris.fixed import FixedPolicy
+from tdgym.agents.tetris.greedy import Game, Greedy, copy_state, new_game, shortcut
+from tdgym.envs.copying import duplicate
+from tdgym.envs.tetris.environment import TetrisEnv
+from tdgym.wrappers.tetris_boards import Boards
+
+MAX_ROLLOUTS, MAX_HORIZON = 10_000, 10_000
+RETEST = 4  # times as many rollouts, before the base's move is given up
+
+
+class Simulator(Protocol):
+    def choice(self, position: NDArray[np.int64]) -> int:
+        """The base's action, for the columns and piece that `Boards` gives."""
+
+    def survival(self, position: NDArray[np.int64], action: int, seed: int, rollouts: int) -> int:
+        """The sum of `credit` over rollouts that start with an action, on a seed's pieces."""
+
+
+@jit.inline
+def credit(placed: int, horizon: int) -> int:
+    """What a rollout is worth. Lines follow pieces, and a game that is alive has many to come."""
+    return placed if placed < horizon else 4 * horizon
+
+
+@jit.struct
+class Simulation(NamedTuple):
+    game: Game
+    horizon: int
+
+    def survival(self, position: NDArray[np.int64], action: int, seed: int, rollouts: int) -> int:
+        game, total = self.game, 0
+        for rollout in range(rollouts):
+            copy_state(position, game.state)
+            game.random.state[0] = splitmix.scramble(np.uint64(seed + rollout))
+            if not game.place(action)[1]:
+                total += credit(1 + game.run(self.horizon - 1), self.horizon)
+        return total
+
+
+class Compiled:
+    """Simulates one of our linear controllers."""
+
+    def __init__(self, player: Greedy, horizon: int) -> None:
+        position = np.zeros(player.rules.width + 1, np.int64)
+        simulation = Simulation(new_game(player, np.uint64(0)), horizon)
+        self.choice = jit.bind(Greedy.best, player, position)
+        self.survival = jit.bind(
+            Simulation.survival, simulation, position, 0, 0, 0, nogil=True, exclusive=True
+        )
+
+
+class Stepped:
+    """Simulates anything, on a copy of its environment."""
+
+    def __init__(self, base: Any, env: layers.Env, horizon: int) -> None:
+        self.base, self.env, self.horizon = base, duplicate(env), horizon
+        self.env.unwrapped.render_mode = None
+        self._takes_masks = "action_masks" in signature(getattr(base, "predict", base)).parameters
+
+    def choice(self, position: NDArray[np.int64]) -> int:
+        return self._ask(*self.env.reset(options={"state": [*position, 0, 0]}))
+
+    def survival(self, position: NDArray[np.int64], action: int, seed: int, rollouts: int) -> int:
+        total = 0
+        for rollout in range(rollouts):
+            self.env.reset(seed=seed + rollout, options={"state": [*position, 0, 0]})
+            placed, step = 0, self.env.step(action)
+            while not step[2] and (placed := placed + 1) < self.horizon:
+                step = self.env.step(self._ask(step[0], step[4]))
+            total += credit(placed, self.horizon)
+        return total
+
+    def _ask(self, observation: Any, info: dict[str, Any]) -> int:
+        if not hasattr(self.base, "predict"):
+            return int(self.base(observation, info))
+        masks = {"action_masks": info["action_mask"]} if self._takes_masks else {}
+        return int(self.base.predict(observation, deterministic=True, **masks)[0])
+
+
+class Rollout(FixedPolicy):
+    """Tries each placement, lets a base controller play on, and takes the one that lasts longest.
+
+    All placements meet the same pieces, which are not the game's own. The base's move stands if it
+    survives every rollout, or if the best other fails to beat it again in fresh ones. Its own
+    environment is the base's, less the encoders.
+
+    Args:
+        base: A tdgym agent, anything with SB3's `predict`, or a function of observation and info.
+            A linear agent on `AfterstateFeatures` is simulated compiled, with its present weights.
+        env: The environment whose observations the base takes. By default `base.env`.
+        rollouts: How many for each placement.
+        horizon: The pieces in each, the first included. With fewer than about 20, it puts off
+            losing by moves that are worse in the end.
+        seed: With the position, fixes the simulated pieces.
+    """
+
+    def __init__(
+        self,
+        base: Any,
+        env: layers.Env | None = None,
+        *,
+        rollouts: int = 64,
+        horizon: int = 30,
+        seed: int = 0,
+    ) -> None:
+        if not (hasattr(base, "predict") or callable(base)):
+            raise TypeError(f"base must have predict, or be a function, not {base!r:.80}")
+        env = getattr(base, "env", None) if env is None else env
+        if not (isinstance(env, gym.Env) and isinstance(env.unwrapped, TetrisEnv)):
+            raise ValueError(
+                f"Rollout needs the base's Tetris environment as env=, not {env!r:.80}"
+            )
+        self.base, self._base_env = base, env
+        self.rollouts = checks.whole("rollouts", rollouts, high=MAX_ROLLOUTS)
+        self._horizon = checks.whole("horizon", horizon, 2, MAX_HORIZON)
+        self.seed = checks.whole("seed", seed, low=0)
+
+        stack = [env.unwrapped, *layers.wrappers(env)]
+        self._env = [e for e in stack if e.observation_space == stack[0].observation_space][-1]
+        self._boards = Boards(self._env)
+        kinds = (kind for kind in (Agent, Controller) if isinstance(base, kind))
+        ours = any(not overrides(base, kind, "predict") for kind in kinds)
+        same = ours and env.observation_space == base.env.observation_space
+        self._greedy = shortcut(env, base._player.actor) if same else None
+        self._threads = threading.local()
+
+    def act(self, observation: Any, info: dict[str, Any] | None = None) -> int:
+        return self._choose(self._boards.one(observation))
+
+    def predict(
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = False,
+        action_masks: Any = None,
+    ) -> tuple[NDArray[np.int64], Any]:
+        positions, batch_shape = self._boards.batch(observation)
+        return np.array([self._choose(row) for row in positions], np.int64).reshape(
+            batch_shape
+        ), state
+
+    def _choose(self, position: NDArray[np.int64]) -> int:
+        simulator, n = self._simulator(), self.rollouts
+        seed = hash((self.seed, *position.tolist())) % 2**62
+
+        def survival(action: int) -> int:
+            return simulator.survival(position, action, seed, n)
+
+        usual = simulator.choice(position)
+        if survival(usual) == n * credit(self._horizon, self._horizon):
+            return usual
+        legal = np.flatnonzero(self._boards.rules.placements.legal[position[-1]]).tolist()
+        best: int = max([usual, *legal], key=survival)
+        seed, n = seed + n, RETEST * n
+        return best if best != usual and survival(best) > survival(usual) else usual
+
+    def _simulator(self) -> Simulator:
+        if not hasattr(self._threads, "simulator"):
+            self._threads.simulator = (
+                Compiled(self._greedy, self._horizon)
+                if self._greedy
+                else Stepped(self.base, self._base_env, self._horizon)
+            )
+        simulator: Simulator = self._threads.simulator
+        return simulator
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_threads": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _threads=threading.local())

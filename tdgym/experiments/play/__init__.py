@@ -1,0 +1,1 @@
+"""Games for a person to play in a window."""

@@ -1,0 +1,112 @@
+import signal
+import threading
+from functools import partial
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import tdgym
+from tdgym import agents, jit
+from tdgym.agents.tetris.greedy import new_game, shortcut
+from tdgym.agents.tetris.splitting import Ensemble, ensemble
+from tdgym.wrappers import AfterstateFeatures, TetrisFeatures
+from tests.helpers import in_python
+
+SMALL = {
+    "lambda-pi": partial(agents.LambdaPolicyIteration, games=10),
+    "natural": partial(agents.NaturalGradient, pieces=5000),
+    "program": partial(agents.LinearProgram, states=200, spacing=5, slack=0.2),
+    "entropy": partial(agents.CrossEntropy, population=10),
+    "evolution": partial(agents.EvolutionStrategy, population=4, pieces=20_000),
+}
+
+
+def tetris(height=10, **arguments):
+    return AfterstateFeatures(gym.make("tdgym/Tetris-v0", height=height), **arguments)
+
+
+def assert_same_curve(one, other):
+    np.testing.assert_equal(vars(one.curve), vars(other.curve))
+    np.testing.assert_array_equal(one.weights, other.weights)
+
+
+@pytest.mark.parametrize("make", SMALL.values(), ids=SMALL)
+def test_neither_workers_nor_a_checkpoint_change_the_result(make, tmp_path):
+    whole = make(tetris(), seed=3).learn(iterations=3, workers=1)
+    make(tetris(), seed=3).learn(iterations=2, workers=3, checkpoint=tmp_path / "so-far.npz")
+    resumed = tdgym.load(tmp_path / "so-far.npz")
+    assert (type(resumed), resumed.settings) == (type(whole), whole.settings)
+    assert_same_curve(resumed.learn(iterations=1, workers=2), whole)
+    assert not np.array_equal(whole.curve.weights[1], whole.curve.weights[2])
+
+
+@pytest.mark.parametrize(
+    ("make", "iterations", "least"),
+    [
+        (agents.LambdaPolicyIteration, 25, 150),
+        (partial(agents.NaturalGradient, pieces=100_000), 15, 150),
+        (partial(agents.LinearProgram, states=1500, spacing=20), 3, 100),
+        (partial(agents.CrossEntropy, games=3), 25, 100),
+        (partial(agents.EvolutionStrategy, population=40, pieces=20_000), 20, 50),
+    ],
+    ids=SMALL,
+)
+def test_learns_on_the_small_board(make, iterations, least):
+    for seed in range(2):
+        learner = make(tetris(), seed=seed)
+        assert learner.evaluate().interval[1] < 25
+        assert learner.learn(iterations=iterations).evaluate().interval[0] > least
+
+
+def test_lambda_policy_iteration_decays_if_a_lost_board_has_features():
+    def last(final):
+        learner = agents.LambdaPolicyIteration(tetris(20, final=final), lam=0.5, seed=0)
+        return learner.learn(iterations=45).curve.means[-8:].mean()
+
+    assert last("zeros") > 2 * last("features")
+
+
+def test_it_keeps_the_best_weights_or_the_last():
+    best, last = (
+        agents.CrossEntropy(tetris(), population=4, keep=keep, seed=0).learn(iterations=12)
+        for keep in ("best", "last")
+    )
+    assert best.curve.means.argmax() < 11
+    np.testing.assert_array_equal(best.weights, best.curve.weights[best.curve.means.argmax()])
+    np.testing.assert_array_equal(last.weights, best.curve.weights[-1])
+
+
+def test_ctrl_c_keeps_the_whole_iterations():
+    learner = SMALL["lambda-pi"](tetris(), seed=0).learn(iterations=1)
+    threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        learner.learn(iterations=10**9)
+    again = SMALL["lambda-pi"](tetris(), seed=0).learn(iterations=learner.iterations + 1)
+    assert_same_curve(learner.learn(iterations=1), again)
+
+
+def test_a_time_limit_cuts_its_games_short():
+    env = AfterstateFeatures(gym.make("tdgym/Tetris-v0", max_episode_steps=6))
+    learner = agents.CrossEntropy(env, population=10, test_games=4).learn(100)
+    assert (learner.steps, learner.curve.cut_short.tolist()) == (120, [4, 4])
+
+
+def test_splitting_estimates_the_score_of_whole_games():
+    agent = tdgym.pretrained("tetris-dellacherie", height=9)
+    job = ensemble(new_game(shortcut(agent.env, agent._player.actor), np.uint64(0)))
+    jit.bind(Ensemble.run, job, 0)(12_000_000)
+    assert job.score() == pytest.approx(agent.evaluate(5000).returns.mean(), rel=0.06)
+
+
+@pytest.mark.parametrize(
+    ("env", "cause"),
+    [
+        (lambda: TetrisFeatures(gym.make("tdgym/Tetris-v0")), "needs Tetris's afterstates"),
+        (lambda: in_python(tetris()), "wrapper Wrapper is not one"),
+        (lambda: tetris(features="dt"), "without the feature 'constant'"),
+    ],
+)
+def test_an_environment_that_it_cannot_honour_is_refused(env, cause):
+    with pytest.raises(ValueError, match=cause):
+        agents.LinearProgram(env())
