@@ -17,6 +17,7 @@ import functools
 import hashlib
 import inspect
 import itertools
+import math
 import operator
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -31,6 +32,7 @@ from numba import types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.core.typeconv import Conversion
+from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import (
     intrinsic,
     lower_builtin,
@@ -61,6 +63,12 @@ def inline(function: F) -> F:
     return function
 
 
+def apart(method: F) -> F:
+    """Compile a long method of a struct once, rather than into each place that calls it."""
+    vars(method)["options"] = _OPTIONS | {"forceinline": False}
+    return method
+
+
 def struct(cls: C) -> C:
     """Let compiled code call the methods of a NamedTuple that it receives through `bind`."""
     # Numba keeps methods by type, and has one type for all NamedTuples. Without a type of its
@@ -71,7 +79,8 @@ def struct(cls: C) -> C:
     register_model(numba_type)(models.TupleModel)
     for name, method in vars(cls).items():
         if inspect.isfunction(method) and not name.startswith("_"):
-            overload_method(numba_type, name, jit_options=_OPTIONS, strict=False)(_choose(method))
+            options = vars(method).get("options", _OPTIONS)
+            overload_method(numba_type, name, jit_options=options, strict=False)(_choose(method))
     return cls
 
 
@@ -125,9 +134,22 @@ def small(array: NDArray[Any]) -> NDArray[Any]:
 class Shaped(np.ndarray[Any, Any]):
     """An array whose shape is compiled in, so that its rows lie at known distances."""
 
+    def __deepcopy__(self, memo: Any) -> Any:
+        twin = aligned(self.shape, self.dtype)
+        twin[...] = self
+        return twin
+
 
 def shaped(array: NDArray[Any]) -> NDArray[Any]:
     return array.view(Shaped)
+
+
+def aligned(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
+    """A `Shaped` array of zeros that starts on a cache line, as lanes load fastest from."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + 64, np.uint8)
+    start = -memory.ctypes.data % 64
+    return shaped(memory[start : start + size].view(dtype).reshape(shape))
 
 
 class Scratch(np.ndarray[Any, Any]):
@@ -250,6 +272,15 @@ def _type_of(layout: Any) -> Any:
     return types.literal(layout) if isinstance(layout, int) else layout
 
 
+def _array(context: Any, builder: Any, kind: Any, memory: Any, shape: list[Any]) -> Any:
+    """Emit a contiguous array over some memory."""
+    itemsize = cgutils.intp_t(context.get_abi_sizeof(context.get_data_type(kind.dtype)))
+    strides = list(itertools.accumulate(shape[:0:-1], builder.mul, initial=itemsize))[::-1]
+    array = context.make_array(kind)(context, builder)
+    populate_array(array, builder.bitcast(memory, array.data.type), shape, strides, itemsize, None)
+    return array._getvalue()
+
+
 class _Unpacker:
     """Emits the code that undoes `_flatten`."""
 
@@ -276,13 +307,7 @@ class _Unpacker:
             return builder.bitcast(memory, context.get_value_type(layout.type))
         shape = list(map(cgutils.intp_t, layout.shape))
         shape = shape or [next(self.words) for _ in range(layout.type.ndim)]
-        itemsize = cgutils.intp_t(context.get_abi_sizeof(context.get_data_type(layout.type.dtype)))
-        strides = list(itertools.accumulate(shape[:0:-1], builder.mul, initial=itemsize))[::-1]
-        array = context.make_array(layout.type)(context, builder)
-        populate_array(
-            array, builder.bitcast(memory, array.data.type), shape, strides, itemsize, None
-        )
-        return array._getvalue()
+        return _array(context, builder, layout.type, memory, shape)
 
     def memory(self, block: _Block) -> Any:
         contents = ir.ArrayType(ir.IntType(8), block.nbytes)
@@ -400,6 +425,11 @@ def store(array: NDArray[Any], row: int, first: int, lanes: Lanes) -> None:
     array[row, first : first + LANES] = lanes
 
 
+def registers(rows: int) -> NDArray[np.float32]:
+    """Room for a `Static` number of lanes of float32, until the calling function returns."""
+    return np.zeros((rows, LANES), np.float32)
+
+
 def spread(number: int) -> Lanes:
     """The same whole number in every lane."""
     return np.full(LANES, number, np.int32)
@@ -424,9 +454,14 @@ def count_ones(bits: Any) -> Any:
     return np.uint64(int(bits).bit_count())
 
 
-def bit_length(bits: Lanes) -> Lanes:
+def bit_length(bits: Any) -> Any:
     """The place of the highest bit that is set, counting from 1, or else 0."""
-    return np.frexp(bits.astype(np.uint32))[1]
+    return np.frexp(bits.astype(np.uint32))[1] if np.ndim(bits) else int(bits).bit_length()
+
+
+def reverse_bits(bits: int) -> int:
+    """The low 32 bits of one number, in the opposite order."""
+    return int(f"{bits & 0xFFFFFFFF:032b}"[::-1], 2)
 
 
 def smear(bits: Lanes) -> Lanes:
@@ -437,6 +472,11 @@ def smear(bits: Lanes) -> Lanes:
 def greatest(lanes: Lanes) -> Any:
     """The greatest of some floats, none of which is NaN."""
     return lanes.max()
+
+
+def total(lanes: Lanes) -> Any:
+    """The sum, in any order."""
+    return lanes.sum()
 
 
 def which(condition: Lanes) -> int:
@@ -567,13 +607,51 @@ def _choosing(method: Any, sign: str) -> Any:
     return lambda builder, a, b: builder.select(method(builder, sign, a, b), a, b)
 
 
+def _on_bits(builder: Any, name: str, bits: Any, *more: Any) -> Any:
+    kind = f"v{LANES}i32" if bits.type == _INTS.vector else bits.type
+    return _llvm(builder, f"llvm.{name}.{kind}", bits.type, bits, *more)
+
+
 def _leading_zeros(builder: Any, bits: Any) -> Any:
-    return _llvm(builder, f"llvm.ctlz.v{LANES}i32", bits.type, bits, cgutils.false_bit)
+    return _on_bits(builder, "ctlz", bits, cgutils.false_bit)
 
 
-def _count_ones(builder: Any, bits: Any) -> Any:
-    name = f"v{LANES}i32" if bits.type == _INTS.vector else bits.type
-    return _llvm(builder, f"llvm.ctpop.{name}", bits.type, bits)
+def _bit_length(builder: Any, bits: Any) -> Any:
+    width = getattr(bits.type, "element", bits.type).width
+    return builder.sub(bits.type(width), _leading_zeros(builder, bits))
+
+
+def _reverse_bits(builder: Any, bits: Any) -> Any:
+    return builder.zext(
+        _on_bits(builder, "bitreverse", builder.trunc(bits, _ELEMENTS[1])), bits.type
+    )
+
+
+def _total(builder: Any, lanes: Any) -> Any:
+    element = lanes.type.element
+    if lanes.type == _INTS.vector:
+        return _llvm(builder, f"llvm.vector.reduce.add.v{LANES}i32", element, lanes)
+    call = _llvm(builder, f"llvm.vector.reduce.fadd.v{LANES}f32", element, element(-0.0), lanes)
+    call.fastmath.add("reassoc")
+    return call
+
+
+@infer_global(registers)
+class _RegistersType(AbstractTemplate):  # type: ignore[misc]
+    prefer_literal = True
+
+    def generic(self, arguments: Any, keywords: Any) -> Any:
+        known = isinstance(arguments[0], types.IntegerLiteral)
+        return types.Array(types.float32, 2, "C")(*arguments) if known else None
+
+
+@lower_builtin(registers, types.IntegerLiteral)  # type: ignore[untyped-decorator]
+def _registers(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    rows = signature.args[0].literal_value
+    with builder.goto_entry_block():
+        memory = builder.alloca(ir.ArrayType(_SINGLES.vector, rows))
+    shape = [cgutils.intp_t(rows), cgutils.intp_t(LANES)]
+    return _array(context, builder, signature.return_type, memory, shape)
 
 
 def _greatest(builder: Any, lanes: Any) -> Any:
@@ -613,6 +691,7 @@ def _teach_lanes() -> None:
     _binary(operator.add, _INTS, B.add, _rounding(B.fadd))
     _binary(operator.sub, _INTS, B.sub, _rounding(B.fsub))
     _binary(operator.mul, _INTS, B.mul, _rounding(B.fmul))
+    _binary(operator.truediv, _SINGLES, None, B.fdiv)
     _binary(operator.lshift, _INTS, _shifting(B.shl))
     _binary(operator.rshift, _INTS, B.ashr)  # by less than 32
     for function, sign in ((maximum, ">"), (minimum, "<")):
@@ -635,11 +714,13 @@ def _teach_lanes() -> None:
     _define(operator.invert, lambda a: a if a in (_BOOLS, _INTS) else None, B.not_, just)
     _define(operator.neg, for_ints, lambda b, a: b.sub(zeros, a), just)
     _define(abs, for_ints, lambda b, a: _choosing(B.icmp_signed, ">")(b, a, b.sub(zeros, a)), just)
-    _define(bit_length, for_ints, lambda b, a: b.sub(_INTS.vector(32), _leading_zeros(b, a)))
+    _define(bit_length, lambda a: a, _bit_length)
+    _define(reverse_bits, lambda a: a, _reverse_bits)
+    _define(total, lambda a: {_INTS: types.int32, _SINGLES: types.float32}.get(a), _total)
     _define(
         smear, for_ints, lambda b, a: _shifting(B.lshr)(b, _INTS.vector(-1), _leading_zeros(b, a))
     )
-    _define(count_ones, lambda a: a, _count_ones)
+    _define(count_ones, lambda a: a, lambda b, a: _on_bits(b, "ctpop", a))
     _define(spread, lambda a: _INTS, lambda b, a: _as_lanes(b, a, _INTS.vector))
     _define(
         greatest, lambda a: {_SINGLES: types.float32, _DOUBLES: types.float64}.get(a), _greatest

@@ -22,6 +22,12 @@ def scramble(bits: Any) -> Any:
     return bits ^ (bits >> np.uint64(31))
 
 
+@jit.inline
+def as_fraction(state: Any) -> float:
+    """The number in [0, 1) that a state gives."""
+    return float(np.int64(scramble(state) >> np.uint64(11))) * 2.0**-53
+
+
 @jit.struct
 class Random(NamedTuple):
     """A stream of random numbers."""
@@ -31,7 +37,7 @@ class Random(NamedTuple):
     def uniform(self) -> float:
         """A number in [0, 1)."""
         self.state[0] += GOLDEN
-        return float(np.int64(scramble(self.state[0]) >> np.uint64(11))) * 2.0**-53
+        return as_fraction(self.state[0])
 
     def below(self, n: int) -> int:
         """A whole number from 0 to n - 1."""

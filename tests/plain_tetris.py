@@ -43,7 +43,7 @@ def drop(board, cells, overflow="before"):
     landed = [(x, y + lift) for x, y in cells]
     for x, y in landed:
         grid[y][x] = 1
-    full = [y for y in range(height) if all(grid[y])]
+    full = [y for y in range(height + 4) if all(grid[y])]
     top = max(y for _, y in landed)
     loses = top - (len(full) if overflow == "after" else 0) >= height
     full = [] if loses else full

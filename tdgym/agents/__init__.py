@@ -2,10 +2,12 @@
 
 from tdgym.agents.afterstate_td import AfterstateTD
 from tdgym.agents.agent import Agent
+from tdgym.agents.backgammon.td_gammon import TDGammon
 from tdgym.agents.emphatic_td import EmphaticTD
 from tdgym.agents.evaluation import Evaluation
 from tdgym.agents.expected_sarsa import ExpectedSarsa
 from tdgym.agents.fitted_q import FittedQ
+from tdgym.agents.fixed import Savable
 from tdgym.agents.gradient_mc import GradientMC, OfflineLambdaReturn
 from tdgym.agents.gradient_td import GTD2, TDC
 from tdgym.agents.history import History
@@ -56,6 +58,7 @@ __all__ = [
     "QLearning",
     "Rollout",
     "Sarsa",
+    "TDGammon",
 ]
 
 _PREDICTION = GradientMC, OfflineLambdaReturn, TD, NStepTD, LSTD, GTD2, TDC, EmphaticTD, NeuralTD
@@ -71,4 +74,4 @@ _TETRIS = (
 
 # The agents that `tdgym.load` can open, by name.
 AGENTS: dict[str, type[Agent]] = {cls.__name__: cls for cls in _PREDICTION + _CONTROL}
-CONTROLLERS: dict[str, type[Controller]] = {cls.__name__: cls for cls in _TETRIS}
+GAME_PLAYERS: dict[str, type[Savable]] = {cls.__name__: cls for cls in (*_TETRIS, TDGammon)}

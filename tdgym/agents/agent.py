@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tdgym import checks, splitmix
-from tdgym.agents import evaluation, layers, linear, saving, vector, watch, world
+from tdgym.agents import evaluation, layers, linear, pacing, saving, vector, watch, world
 from tdgym.agents.description import describe, difference
 from tdgym.agents.divergence import Guard, Scales, Switch
 from tdgym.agents.features import FeatureSpace
@@ -29,7 +29,6 @@ from tdgym.agents.vector import AnyEnv
 from tdgym.agents.vector_loop import Lane
 
 LEARNING, PREDICTING = range(2)  # the agent's random streams
-AFTERSTATE_STEADY_STEPS = 1_000_000
 
 
 class Loop(NamedTuple):
@@ -85,7 +84,7 @@ class Agent(ABC):
 
         self._encoder = layers.encoder(self._env)
         shares = self._encoder.step_sizes if self._encoder else None
-        steady = AFTERSTATE_STEADY_STEPS if self._on_afterstates() else self._steady_steps
+        steady = (self._encoder and self._encoder.steady_steps) or self._steady_steps
         self._alpha = StepSize(
             self._features, self._default_alpha(), steady, shares, self._per_feature
         )
@@ -139,13 +138,7 @@ class Agent(ABC):
                 False, learning stops.
             every: The steps or episodes between callbacks. By default a hundredth of the whole.
         """
-        if (steps is None) == (episodes is None):
-            raise ValueError("learn needs either a number of steps or episodes=, and not both")
-        unit, given = ("steps", steps) if episodes is None else ("episodes", episodes)
-        budget = checks.whole(unit, given, low=0)
-        if not (callback is None or callable(callback)):
-            raise TypeError(f"callback must be a function of the agent, not {callback!r}")
-        every = -(-budget // 100) if every is None else checks.whole("every", every)
+        unit, budget, every = pacing.budget({"steps": steps, "episodes": episodes}, callback, every)
         known = self._trainer.vector_loop
         if env is not None and env is not (known and known.envs):
             if not isinstance(env, gym.vector.VectorEnv):
@@ -347,9 +340,6 @@ class Agent(ABC):
 
     def _new_features(self) -> FeatureSpace:
         return FeatureSpace(self._env.observation_space, self._n_outputs)
-
-    def _on_afterstates(self) -> bool:
-        return self._encoder is not None and self._encoder.afterstates
 
     def _least_square(self) -> float:
         """What x · x is assumed to reach, until it has been seen higher."""

@@ -89,7 +89,8 @@ class ControlAgent(Agent):
         if name != self._exploring.name:
             raise ValueError(f"this agent explores by {self._exploring.name}, and has no {name}")
         default = rate is None and name == "epsilon"
-        usual = 0.0 if self._on_afterstates() else EPSILON if self._local() else GLOBAL_EPSILON
+        afterstates = self._encoder is not None and self._encoder.afterstates
+        usual = 0.0 if afterstates else EPSILON if self._local() else GLOBAL_EPSILON
         self._exploring.set(usual if default else rate)
         self._default_epsilon = default
         self._rewire()

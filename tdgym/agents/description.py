@@ -35,7 +35,7 @@ def describe(env: layers.Env) -> Description:
     }
     return {
         "id": layers.task_id(env) or (core.spec.id if core.spec else type(core).__name__),
-        "known": layers.unknown_layer(env) is None,
+        "known": layers.is_rebuildable(env),
         "opaque": isinstance(env, layers.StandIn),
         "settings": _plain(core.settings if isinstance(core, TaskEnv) else arguments),
         "wrappers": [_wrapper(w) for w in layers.wrappers(env) if type(w) not in layers.CHECKERS],

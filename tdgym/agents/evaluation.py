@@ -58,7 +58,8 @@ class Evaluation:
 def interval(samples: NDArray[Any]) -> tuple[float, float]:
     """A 95% confidence interval for the mean, by Student's t with Hall's correction for skew.
 
-    Tetris scores are exponential. With few games, a symmetric interval would lie too low.
+    Tetris scores are exponential. With few games, a symmetric interval would lie too low. Where
+    no sample is negative, neither is the interval.
     """
     from scipy.special import stdtrit
 
@@ -67,10 +68,11 @@ def interval(samples: NDArray[Any]) -> tuple[float, float]:
         return -np.inf, np.inf
     spread = np.std(samples, ddof=1)
     a = np.mean(((samples - mean) / (spread or 1)) ** 3) / (3 * np.sqrt(n))
+    a *= n >= 10  # fewer tell nothing about skew
     y = stdtrit(n - 1, [0.975, 0.025]) - a / 2
     root = np.cbrt(1 + 3 * a * y)
     low, high = mean - spread / np.sqrt(n) * 3 * y / (root**2 + root + 1)
-    return float(low), float(high)
+    return float(max(low, 0) if samples.min() >= 0 else low), float(high)
 
 
 def _rounded(number: float) -> str:

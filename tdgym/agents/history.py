@@ -74,6 +74,10 @@ class History:
         self._lengths.frombytes(lengths.tobytes())
         self._times.frombytes(times.tobytes())
 
+    def keep_last(self, episodes: int) -> None:
+        for column in (self._returns, self._lengths, self._times):
+            del column[:-episodes]
+
     def save(self, archive: Archive) -> None:
         archive.put("history", returns=self.returns, lengths=self.lengths, times=self.times)
         archive.put("history", started=self.started)

@@ -78,6 +78,8 @@ def unknown_layer(env: Env) -> str | None:
     """A description of the first layer that tdgym cannot vouch for, if there is one."""
     if task_id(env) is None:
         return f"{type(env.unwrapped).__name__} is not one of tdgym's environments"
+    if part := getattr(env.unwrapped, "python_part", None):
+        return str(part)
     for layer in (env.unwrapped, *wrappers(env)):
         name = type(layer).__name__
         if isinstance(layer, gym.Wrapper) and not _known(layer):
@@ -85,6 +87,11 @@ def unknown_layer(env: Env) -> str | None:
         if not _BEHAVIOUR.isdisjoint(vars(layer)):
             return f"a method of {name} has been replaced"
     return None
+
+
+def is_rebuildable(env: Env) -> bool:
+    """Whether names and settings alone can make the environment again."""
+    return unknown_layer(env) is None and getattr(env.unwrapped, "rebuildable", False)
 
 
 def _known(layer: Env) -> bool:

@@ -6,7 +6,27 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
+
+from tdgym import checks
+
 BURST_SECONDS = 0.05
+
+
+def budget(given: dict[str, Any], callback: Any, every: int | None = None) -> tuple[str, int, int]:
+    """Check the arguments of `learn`. Returns the unit, the budget and `every`."""
+    chosen = [unit for unit, amount in given.items() if amount is not None]
+    if len(chosen) != 1:
+        raise ValueError("learn needs either a number of {} or {}=, and not both".format(*given))
+    amount = checks.whole(chosen[0], given[chosen[0]], low=0)
+    if not (callback is None or callable(callback)):
+        raise TypeError(f"callback must be a function of the agent, not {callback!r}")
+    return chosen[0], amount, -(-amount // 100) if every is None else checks.whole("every", every)
+
+
+def says_stop(answer: Any) -> bool:
+    """Whether a callback has returned False."""
+    return isinstance(answer, bool | np.bool_) and not answer
 
 
 class Pace:

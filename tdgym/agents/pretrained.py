@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 
 from tdgym import checks
+from tdgym.agents.backgammon.search import Search
+from tdgym.agents.backgammon.td_gammon import BACKGAMMON, TDGammon
 from tdgym.agents.tetris.controller import Controller
 from tdgym.wrappers import AfterstateFeatures
 
@@ -16,7 +18,7 @@ class Shipped(NamedTuple):
     """A controller's weights. Without any, it is the saved agent of its name in `FOLDER`."""
 
     summary: str
-    features: str
+    features: str | None = None  # for Tetris
     weights: list[float] | None = None
 
 
@@ -42,10 +44,19 @@ PRETRAINED = {
         [-2.68, 1.38, -2.41, -6.32, 2.03, -2.71, -0.43, -9.48, 0.89],
     ),
     "tetris-best": Shipped("our own for 10x10, from `tdgym train tetris-best`", "extended"),
+    "td-gammon-0": Shipped("Tesauro's first set-up, from `tdgym train td-gammon-0`"),
+    "td-gammon-best": Shipped("our strongest, from `tdgym train td-gammon-best`"),
 }
 
 
-def pretrained(name: str, **env_arguments: Any) -> Controller:
+def pretrained(name: str, **env_arguments: Any) -> Controller | TDGammon:
     shipped = PRETRAINED[checks.one_of("the pretrained agent", name, PRETRAINED)]
+    if shipped.features is None:
+        return TDGammon.load(FOLDER / f"{name}.npz", gym.make(BACKGAMMON, **env_arguments))
     env = AfterstateFeatures(gym.make("tdgym/Tetris-v0", **env_arguments), shipped.features)
     return Controller(env, shipped.weights or Controller.load(FOLDER / f"{name}.npz").weights)
+
+
+def opponent(name: str) -> Search:
+    """A shipped network, as the backgammon environment's opponent."""
+    return TDGammon.load(FOLDER / f"{name}.npz").as_opponent()

@@ -94,17 +94,17 @@ def opened(
 
 
 def _restore(cls: Any, archive: Archive, env: vector.AnyEnv) -> Any:
-    from tdgym.agents import AGENTS, CONTROLLERS
+    from tdgym.agents import AGENTS, GAME_PLAYERS
 
     if archive.about["agent"] == "FittedQ":
         raise LoadError("a FittedQ needs its regressor again: use FittedQ.load(path, regressor)")
-    known: dict[str, Any] = {**AGENTS, **CONTROLLERS}
+    known: dict[str, Any] = {**AGENTS, **GAME_PLAYERS}
     name = checks.one_of("the agent", archive.about["agent"], known)
     if issubclass(known[name], cls):
         cls = known[name]
     elif _kind(cls) != name:
         raise LoadError(f"it holds a {name}, not a {cls.__name__}: use tdgym.load")
-    if name in CONTROLLERS:
+    if name in GAME_PLAYERS:
         return cls.restored(archive, env)
     agent = cls(env, **settings_in(archive))
     agent.weights = archive.array("weights", np.float64, agent.weights.shape)

@@ -68,7 +68,7 @@ class Trainer:
                     report(done, f"recent return {history.recent_return():,.4g}")
                 else:
                     report(done)
-                if callback and done >= stop and says_stop(callback(self.agent)):
+                if callback and done >= stop and pacing.says_stop(callback(self.agent)):
                     break
 
     def _ready(self) -> CompiledLoop | PythonLoop:
@@ -106,7 +106,3 @@ class Trainer:
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_compiled": None}
-
-
-def says_stop(answer: Any) -> bool:
-    return isinstance(answer, bool | np.bool_) and not answer

@@ -1,5 +1,7 @@
 """The subcommands' arguments and output."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -27,11 +29,15 @@ Height = Annotated[int | None, Option(help="Its height.")]
 Rollouts = Annotated[
     int | None, Option(min=1, help="Improve a Tetris player by so many rollouts of each move.")
 ]
+Opponent = Annotated[
+    str | None, Option(help="In backgammon: random, or a network, named as AGENT is.")
+]
+Plies = Annotated[int | None, Option(help="How deep the backgammon network looks, from 1 to 3.")]
 
 
 def list_all() -> None:
     """List the presets, pretrained agents, environments, encoders and agents."""
-    from tdgym.agents import AGENTS, CONTROLLERS, FittedQ, Rollout
+    from tdgym.agents import AGENTS, GAME_PLAYERS, FittedQ, Rollout
     from tdgym.agents.pretrained import PRETRAINED
     from tdgym.experiments.presets import PRESETS
     from tdgym.wrappers import ENCODERS
@@ -39,7 +45,7 @@ def list_all() -> None:
     def first_line(cls: Any) -> str:
         return (cls.__doc__ or "").partition("\n")[0]
 
-    agents = *AGENTS.values(), FittedQ, *CONTROLLERS.values(), Rollout
+    agents = *AGENTS.values(), FittedQ, *GAME_PLAYERS.values(), Rollout
     sections = {
         "Presets": {name: preset.summary for name, preset in PRESETS.items()},
         "Pretrained": {name: shipped.summary for name, shipped in PRETRAINED.items()},
@@ -67,14 +73,12 @@ def train(
     width: Width = None,
     height: Height = None,
     workers: Annotated[
-        int | None, Option(min=1, help="Threads, for a Tetris learner.  [default: all cores]")
+        int | None, Option(min=1, help="Threads, for a Tetris learner or TD-Gammon.")
     ] = None,
     resume: Annotated[Path | None, Option(help="Go on from a saved agent or run.")] = None,
     out: Annotated[Path | None, Option(help="Where to write.  [default: runs/PRESET-N]")] = None,
 ) -> None:
     """Train a preset, and write the results to a new folder."""
-    from tdgym.agents.control import ControlAgent
-    from tdgym.agents.tetris.learner import BatchLearner
     from tdgym.experiments import finding, presets, runs
 
     preset = presets.preset(name)
@@ -82,34 +86,29 @@ def train(
     if len(budget) > 1:
         raise ValueError("give either --{} or --{}, not both".format(*budget))
     settings = _given(agent=agent, seed=seed, alpha=alpha, lam=lam, epsilon=epsilon, trace=trace)
-    board = finding.board_for(preset.env_id, _given(width=width, height=height))
+    finding.check_options(preset.env_id, board := _given(width=width, height=height))
     if resume is None:
         learner = preset.make(env_arguments=board, **settings)
     elif changed := settings | board:
         raise ValueError(f"--resume keeps the saved settings: leave out --{next(iter(changed))}")
     else:
         learner = finding.resumed(resume, preset)
-    batches, options = isinstance(learner, BatchLearner), budget | _given(workers=workers)
-    for option in options.keys() & ({"episodes"} if batches else {"iterations", "workers"}):
-        raise ValueError(f"{type(learner).__name__} takes no --{option}")
 
-    folder = runs.new_folder(out, name, runs.log_file(learner))
-    echo(f"{type(learner).__name__} on {preset.env_id}" + ("" if batches else f" ({learner.loop})"))
+    run = runs.new_run(learner, preset, budget | _given(workers=workers))
+    folder = runs.new_folder(out, name, run.log_file)
+    echo(run.title())
     try:
-        runs.train(learner, options, folder)
+        run.train(folder)
     except KeyboardInterrupt:
         if (folder / runs.AGENT_FILE).exists():
             echo(f"Stopped and saved. To go on: tdgym train {name} --resume {folder}")
         raise Exit(INTERRUPTED) from None
-    spent = (
-        f"{learner.iterations:,} iterations" if batches else f"{len(learner.history):,} episodes"
-    )
-    echo(f"Learned from {learner.steps:,} steps in {spent}.")
-    for file in (runs.AGENT_FILE, runs.log_file(learner), *runs.draw(learner, preset, folder)):
+    echo(f"Learned from {run.extent()}.")
+    for file in (runs.AGENT_FILE, run.log_file, *run.draw(folder)):
         echo(f"Wrote {folder / file}")
-    if batches or isinstance(learner, ControlAgent):
-        limit = learner.settings.get("max_pieces")
-        _judge(learner, "Greedy policy: ", max_steps=limit, workers=workers, progress=batches)
+    with _stoppable():
+        if verdict := run.verdict():
+            echo(verdict)
 
 
 def evaluate(
@@ -122,12 +121,21 @@ def evaluate(
     width: Width = None,
     height: Height = None,
     rollouts: Rollouts = None,
+    opponent: Opponent = None,
+    plies: Plies = None,
+    opponent_plies: Plies = None,
 ) -> None:
-    """Print an agent's mean return, without learning."""
-    agent = _find(source, env, None, rollouts, width=width, height=height)
-    _judge(
-        agent, "", episodes=episodes, seed=seed, max_steps=max_steps, workers=workers, progress=True
-    )
+    """Print an agent's mean return, or its result in a backgammon match, without learning."""
+    from tdgym.agents import layers
+    from tdgym.agents.backgammon.td_gammon import BACKGAMMON
+    from tdgym.experiments import finding, matches
+
+    tetris = _given(width=width, height=height, rollouts=rollouts)
+    backgammon = _given(opponent=opponent, plies=plies, opponent_plies=opponent_plies)
+    agent = finding.Finder(_remark, env).find(source, **tetris, **backgammon)
+    with _stoppable():
+        result = agent.evaluate(episodes, seed, max_steps=max_steps, workers=workers, progress=True)
+    echo(matches.summary(result) if layers.task_id(agent.env) == BACKGAMMON else result)
 
 
 def watch(
@@ -140,10 +148,13 @@ def watch(
     width: Width = None,
     height: Height = None,
     rollouts: Rollouts = None,
+    opponent: Opponent = None,
+    plies: Plies = None,
+    opponent_plies: Plies = None,
 ) -> None:
     """Show an agent at play in a window, or record it."""
     from tdgym.envs.drawing import window
-    from tdgym.experiments import watching
+    from tdgym.experiments import finding, watching
 
     if record is None and not window.is_visible():
         raise ValueError("there is no display to open a window on: use --record FILE.gif")
@@ -152,7 +163,9 @@ def watch(
     if record is not None and record.expanduser().exists():
         raise FileExistsError(f"{record} already exists: choose another name")
 
-    agent = _find(source, env, "rgb_array", rollouts, width=width, height=height)
+    tetris = _given(width=width, height=height, rollouts=rollouts)
+    backgammon = _given(opponent=opponent, plies=plies, opponent_plies=opponent_plies)
+    agent = finding.Finder(_remark, env, "rgb_array").find(source, **tetris, **backgammon)
     with agent.env:
         states = watching.play(agent, episodes, checks.seed(seed), max_steps, echo)
         if record is None:
@@ -163,41 +176,53 @@ def watch(
 
 
 def play(
-    game: Annotated[str, Argument(help="tetris")],
-    seed: Annotated[int | None, Option(min=0, help="Fixes the pieces.")] = None,
+    game: Annotated[str, Argument(help="tetris or backgammon")],
+    seed: Annotated[int | None, Option(min=0, help="Fixes the pieces or the dice.")] = None,
     width: Width = None,
     height: Height = None,
+    opponent: Annotated[
+        str | None, Option(help="The backgammon network.  [default: td-gammon-best, at 2-ply]")
+    ] = None,
+    plies: Plies = None,
 ) -> None:
     """Play a game yourself, in a window."""
     from tdgym.envs.drawing import window
-    from tdgym.experiments.play import tetris
+    from tdgym.experiments import finding
+    from tdgym.experiments.play import backgammon, tetris
 
-    checks.one_of("the game", game, ["tetris"])
+    game, board = (
+        checks.one_of("the game", game, ["tetris", "backgammon"]),
+        _given(width=width, height=height),
+    )
+    finding.check_options(
+        f"tdgym/{game.title()}-v0", board | _given(opponent=opponent, plies=plies)
+    )
     if not window.is_visible():
         raise ValueError("there is no display to open a window on")
-    scores = tetris.play(seed, **_given(width=width, height=height))
-    echo(f"Lines: {', '.join(map(str, scores))}")
+    _remark("Getting ready. The first time, that takes up to half a minute.")
+    if game == "tetris":
+        echo(f"Lines: {', '.join(map(str, tetris.play(seed, **board)))}")
+    else:
+        usual = None if opponent else 2
+        net = finding.Finder(_remark).net(
+            opponent or "td-gammon-best", usual if plies is None else plies
+        )
+        echo("Points: you {}, the network {}".format(*backgammon.play(net, seed)))
 
 
 def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _judge(agent: Any, label: str, **options: Any) -> None:
+def _remark(text: str) -> None:
+    echo(text, err=True)
+
+
+@contextmanager
+def _stoppable() -> Iterator[None]:
+    """After Ctrl-C, print what an evaluation had found."""
     try:
-        echo(f"{label}{agent.evaluate(**_given(**options))}")
+        yield
     except KeyboardInterrupt as interrupt:
         echo(" ".join(["Stopped.", *getattr(interrupt, "__notes__", [])]))
         raise Exit(INTERRUPTED) from None
-
-
-def _find(
-    source: str, env: str | None, render_mode: str | None, rollouts: int | None, **board: int | None
-) -> Any:
-    from tdgym.agents import Rollout
-    from tdgym.experiments import finding
-
-    agent = finding.find(
-        source, env, render_mode, _given(**board), lambda text: echo(text, err=True)
-    )
-    return Rollout(agent, rollouts=rollouts) if rollouts else agent

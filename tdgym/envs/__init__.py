@@ -18,6 +18,9 @@ TASKS = {
     "tdgym/Tetris-v0": Task(
         "tdgym.envs.tetris.environment:TetrisEnv", None, "clear lines, by the research rules"
     ),
+    "tdgym/Backgammon-v0": Task(
+        "tdgym.envs.backgammon.environment:BackgammonEnv", None, "beat an opponent, with no cube"
+    ),
     "tdgym/RandomWalk-v0": Task(
         "tdgym.envs.random_walk:RandomWalkEnv", None, "predict which end of a row a walker reaches"
     ),

@@ -40,11 +40,15 @@ class TaskEnv(gym.Env[Any, Any], ABC):
 
     Attributes:
         gamma: The task's own discount.
+        python_part: What keeps compiled loops from playing by the `rules` alone, if anything.
+        rebuildable: Whether the `settings` make exactly this task.
         last_action: The action that led to the state, or None at the start of an episode.
         ticks: A count of resets and steps, by which an agent notices that others have been here.
     """
 
     gamma: float = 1.0
+    python_part: str | None = None
+    rebuildable = True
 
     def __init__(self, rules: Rules, n_actions: int, render_mode: str | None) -> None:
         if render_mode is not None:

@@ -1,24 +1,28 @@
 """The agent that a name or a path on the command line stands for."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import tdgym
 from tdgym import checks
-from tdgym.agents import description, layers
+from tdgym.agents import Controller, Rollout, TDGammon, description, layers
+from tdgym.agents.backgammon.td_gammon import BACKGAMMON
 from tdgym.agents.pretrained import PRETRAINED
 from tdgym.experiments.presets import PRESETS, TETRIS, Preset
 from tdgym.experiments.runs import AGENT_FILE
 
-Board = dict[str, int]  # any of Tetris's width and height
+_GAMES = {"width": TETRIS, "height": TETRIS, "rollouts": TETRIS}
+_GAMES |= {"opponent": BACKGAMMON, "plies": BACKGAMMON, "opponent_plies": BACKGAMMON}
 
 
-def board_for(env_id: str | None, board: Board) -> Board:
-    if board and env_id != TETRIS:
-        raise ValueError(f"--{next(iter(board))} is for Tetris, not for {env_id}")
-    return board
+def check_options(env_id: str | None, options: dict[str, Any]) -> None:
+    """Refuse an option that belongs to another game."""
+    for name in options:
+        if _GAMES[name] != env_id:
+            raise ValueError(f"--{name.replace('_', '-')} is for {_GAMES[name]}, not for {env_id}")
 
 
 def saved(path: Path, env: Any = None, render_mode: str | None = None) -> Any:
@@ -35,31 +39,86 @@ def resumed(path: Path, preset: Preset) -> Any:
     agent = saved(path)
     if (learned_on := layers.task_id(agent.env)) != preset.env_id:
         raise ValueError(f"{path} learned on {learned_on}, not {preset.env_id}")
-    if preset.env_id == TETRIS and type(agent).__name__ not in preset.agents:
+    if preset.env_id in _GAMES.values() and type(agent).__name__ not in preset.agents:
         raise ValueError(f"{path} holds a {type(agent).__name__}, which this preset does not train")
     return agent
 
 
-def find(
-    source: str,
-    env: str | None,
-    render_mode: str | None,
-    board: Board,
-    report: Callable[[str], None],
-) -> Any:
-    """A saved agent, or else a pretrained one, or else a preset's, trained now."""
-    if Path(source).exists() or source not in (*PRETRAINED, *PRESETS):
-        agent = saved(Path(source), env, render_mode)
-        if board_for(layers.task_id(agent.env), board):
-            described = description.describe(agent.env)
-            described["settings"] |= board
-            agent = saved(Path(source), description.rebuild(described, None, render_mode))
-        return agent
-    if source in PRETRAINED:
-        return tdgym.pretrained(source, render_mode=render_mode, **board)
-    preset = PRESETS[source]
-    agent = preset.make(env_arguments=board_for(preset.env_id, board))
-    report(f"Training the preset {source} first.")
-    with TemporaryDirectory() as folder:
-        agent.learn(**preset.budget, progress=True).save(Path(folder, AGENT_FILE))
-        return saved(Path(folder), env, render_mode)
+@dataclass
+class Finder:
+    """Finds a saved agent, or else a pretrained one, or else trains a preset's.
+
+    Attributes:
+        report: Told of anything slow.
+        env: The id of someone else's environment, on which a saved agent learned.
+    """
+
+    report: Callable[[str], None]
+    env: str | None = None
+    render_mode: str | None = None
+
+    def find(self, source: str, **options: Any) -> Any:
+        """The agent, on an environment that has any of the games' options."""
+        with TemporaryDirectory() as folder:
+            path = self._file(source, Path(folder, AGENT_FILE), options)
+            agent = saved(path, self.env, self.render_mode)
+            check_options(env_id := layers.task_id(agent.env), options)
+            changes = _board(options)
+            if env_id == BACKGAMMON:
+                changes = {"gammons": True, **self._opponent(options)}
+            if changes:
+                agent = self._moved(agent, path, changes)
+        if "plies" in options:
+            _net(agent, source).plies = options["plies"]
+        return Rollout(agent, rollouts=options["rollouts"]) if "rollouts" in options else agent
+
+    def net(self, source: str, plies: int | None) -> TDGammon:
+        """A backgammon network."""
+        net = _net(Finder(self.report).find(source), source)
+        net.plies = net.plies if plies is None else plies
+        return net
+
+    def _file(self, source: str, spare: Path, options: dict[str, Any]) -> Path:
+        if Path(source).exists() or source not in (*PRETRAINED, *PRESETS):
+            return Path(source)
+        if source in PRETRAINED:
+            if self.env:
+                raise ValueError(f"{source} has its own environment: leave out --env")
+            tdgym.pretrained(source).save(spare)
+        else:
+            preset = PRESETS[source]
+            check_options(preset.env_id, options)
+            board = _board(options)
+            agent = preset.make(env_arguments=board)
+            self.report(f"Training the preset {source} first.")
+            agent.learn(**preset.budget, progress=True).save(spare)
+        return spare
+
+    def _opponent(self, options: dict[str, Any]) -> dict[str, Any]:
+        name, plies = options.get("opponent"), options.get("opponent_plies")
+        if name in (None, "random"):
+            if plies is not None:
+                raise ValueError("--opponent-plies needs a network as the --opponent")
+            return {"opponent": name} if name else {}
+        return {"opponent": self.net(name, plies)}
+
+    def _moved(self, agent: Any, path: Path, changes: dict[str, Any]) -> Any:
+        """The same agent, on an environment with other arguments."""
+        described = description.describe(agent.env)
+        before, described["settings"] = described["settings"], described["settings"] | changes
+        env = description.rebuild(described, None, self.render_mode)
+        if changes.get("width", before.get("width")) == before.get("width"):
+            return saved(path, env)
+        if not isinstance(agent, Controller) or env.get_wrapper_attr("names") != agent.env.names:
+            raise ValueError(f"this agent's weights are for a width of {before['width']}")
+        return Controller(env, agent.weights, values=agent.values)
+
+
+def _board(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if name in ("width", "height")}
+
+
+def _net(agent: Any, source: str) -> TDGammon:
+    if not isinstance(agent, TDGammon):
+        raise ValueError(f"this needs a TDGammon, and {source} is a {type(agent).__name__}")
+    return agent

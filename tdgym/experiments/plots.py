@@ -9,8 +9,9 @@ from matplotlib.ticker import StrMethodFormatter
 from numpy.typing import NDArray
 
 from tdgym import analysis
-from tdgym.agents import Agent, layers
+from tdgym.agents import Agent, TDGammon, layers
 from tdgym.agents.tetris.learner import BatchLearner
+from tdgym.experiments import matches
 from tdgym.wrappers import Encoder
 
 BLUE, RED = "#0072b2", "#d55e00"
@@ -18,7 +19,9 @@ CURVE_POINTS = 150
 GRID = 80
 
 
-def _figure(title: str, agent: Agent | BatchLearner, **options: Any) -> tuple[Figure, Any]:
+def _figure(
+    title: str, agent: Agent | BatchLearner | TDGammon, **options: Any
+) -> tuple[Figure, Any]:
     figure = Figure(figsize=(8, 5), dpi=120, layout="constrained")
     axes = figure.add_subplot(**options)
     axes.set_title(f"{title}: {type(agent).__name__}, {agent.steps:,} steps")
@@ -65,6 +68,20 @@ def iteration_curve(learner: BatchLearner) -> Figure:
         axes.set_yscale("symlog", linthresh=1, linscale=0.3)
     axes.xaxis.get_major_locator().set_params(integer=True)
     axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    axes.legend(loc="lower right")
+    return figure
+
+
+def strength_curve(agent: TDGammon, strength: matches.Strength) -> Figure:
+    """The share of its matches that a network won, against the games that it had learned from."""
+    labels = {"xlabel": "games of self-play", "ylabel": f"wins against {matches.YARDSTICK}"}
+    figure, axes = _figure("Learning curve", agent, xscale="log", **labels)
+    games, wins, low, high = strength.table().T[:4]
+    axes.plot(games, wins, ".-", color=BLUE, label=f"{matches.TEST_GAMES:,} games at 1-ply")
+    axes.fill_between(games, low, high, color=BLUE, alpha=0.2, linewidth=0, label="95% interval")
+    axes.axhline(0.5, color=RED, linestyle="--", linewidth=1)
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    axes.yaxis.set_major_formatter(StrMethodFormatter("{x:.0%}"))
     axes.legend(loc="lower right")
     return figure
 

@@ -9,7 +9,8 @@ import gymnasium as gym
 from matplotlib.figure import Figure
 
 from tdgym import checks
-from tdgym.agents import AGENTS, CONTROLLERS
+from tdgym.agents import AGENTS, GAME_PLAYERS, LinearDecay
+from tdgym.agents.backgammon.td_gammon import BACKGAMMON
 from tdgym.experiments import plots
 from tdgym.wrappers import AfterstateFeatures, StateAggregation, TileCoding
 
@@ -38,7 +39,7 @@ class Preset:
         """An untrained agent, with any settings changed."""
         name = checks.one_of("the agent", agent or next(iter(self.agents)), self.agents)
         env = self.encoder(gym.make(self.env_id, **self.env_arguments | (env_arguments or {})))
-        cls: Any = (AGENTS | CONTROLLERS)[name]
+        cls: Any = (AGENTS | GAME_PLAYERS)[name]
         takes = cls(env).settings
         for setting in settings.keys() - takes.keys():
             raise ValueError(f"{name} has no {setting} setting: it takes {', '.join(takes)}")
@@ -64,6 +65,19 @@ def _tetris(
     )
 
 
+def _gammon(summary: str, games: int, **settings: Any) -> Preset:
+    return Preset(
+        summary=f"{summary}, {games:,} games",
+        env_id=BACKGAMMON,
+        encoder=lambda env: env,
+        agents={"TDGammon": settings},
+        budget={"episodes": games},
+        pictures={},
+    )
+
+
+BEST_GAMES = 9_000_000
+LATER = {"handmade": True, "gammons": True}
 TETRIS = "tdgym/Tetris-v0"
 CONTROL = "Sarsa", "NStepSarsa", "ExpectedSarsa", "QLearning"
 PRESETS = {
@@ -119,6 +133,21 @@ PRESETS = {
         "extended",
         10,
         test_games=10,
+    ),
+    "backgammon": _gammon("TD-Gammon's defaults: 198 inputs, 80 hidden units", 300_000),
+    "td-gammon-0": _gammon("TD-Gammon 0.0: 198 inputs, 40 hidden units", 300_000, hidden=40),
+    "td-gammon-1": _gammon("1.0: hand-made features, gammons, 80 units", 300_000, **LATER),
+    "td-gammon-2": _gammon("2.0: 40 units, 2-ply", 800_000, hidden=40, plies=2, **LATER),
+    "td-gammon-2.1": _gammon("2.1: 80 units, 2-ply", 1_500_000, plies=2, **LATER),
+    "td-gammon-3": _gammon("3.0: 160 units, 3-ply", 1_500_000, hidden=160, plies=3, **LATER),
+    "td-gammon-best": _gammon(
+        "two hidden layers, a net for races, falling rates",
+        BEST_GAMES,
+        hidden=[256, 16],
+        race_net=True,
+        alpha=LinearDecay(0.5, 0.002, episodes=BEST_GAMES),
+        lam=LinearDecay(0.7, 0.1, episodes=BEST_GAMES),
+        **LATER,
     ),
 }
 

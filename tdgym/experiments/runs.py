@@ -2,24 +2,169 @@
 
 import signal
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
+
+from matplotlib.figure import Figure
 
 from tdgym import files
-from tdgym.agents import Agent
+from tdgym.agents import TDGammon
+from tdgym.agents.control import ControlAgent
 from tdgym.agents.pacing import interrupt_held
 from tdgym.agents.tetris.learner import BatchLearner
 from tdgym.errors import DivergenceError
+from tdgym.experiments import matches, plots
 from tdgym.experiments.presets import Preset
 
 AGENT_FILE = "agent.npz"
 CHECKPOINT_SECONDS = 30
 
 
-def log_file(agent: Agent | BatchLearner) -> str:
-    return "curve.csv" if isinstance(agent, BatchLearner) else "monitor.csv"
+class Run:
+    """The run of an agent that learns in the standard loop.
+
+    Args:
+        agent: The agent.
+        preset: What it learns.
+        options: The arguments of its `learn`.
+    """
+
+    log_file: ClassVar[str] = "monitor.csv"
+    takes: ClassVar[set[str]] = {"steps", "episodes"}
+
+    def __init__(self, agent: Any, preset: Preset, options: dict[str, Any]) -> None:
+        if refused := sorted(options.keys() - self.takes):
+            raise ValueError(f"{type(agent).__name__} takes no --{refused[0]}")
+        self.agent, self.preset, self.options = agent, preset, options
+
+    def title(self) -> str:
+        return f"{type(self.agent).__name__} on {self.preset.env_id} ({self.agent.loop})"
+
+    def extent(self) -> str:
+        return f"{self.agent.steps:,} steps in {len(self.agent.history):,} episodes"
+
+    def verdict(self) -> str | None:
+        """How well it plays."""
+        controls = isinstance(self.agent, ControlAgent)
+        return f"Greedy policy: {self.agent.evaluate()}" if controls else None
+
+    def train(self, folder: Path) -> None:
+        """Learn, keeping the agent and its log in a folder, also if interrupted or terminated."""
+        saved_at = time.monotonic()
+
+        def save() -> None:
+            with interrupt_held(firmly=True):
+                self.agent.save(folder / AGENT_FILE)
+                self._log().to_csv(folder / self.log_file)
+
+        def checkpoint(_: Any) -> None:
+            nonlocal saved_at
+            if time.monotonic() - saved_at > CHECKPOINT_SECONDS:
+                save()
+                saved_at = time.monotonic()
+
+        on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            try:
+                self._learn(checkpoint)
+                save()
+            except KeyboardInterrupt:
+                save()
+                raise
+        except DivergenceError:
+            self._log().to_csv(folder / self.log_file)
+            raise
+        finally:
+            signal.signal(signal.SIGTERM, on_terminate)
+
+    def draw(self, folder: Path) -> list[str]:
+        """Write the pictures, and return their names."""
+        pictures = self._pictures()
+        for name, figure in pictures.items():
+            with files.replacing(folder / name) as file:
+                figure.savefig(file, format="png")
+        return list(pictures)
+
+    def _learn(self, checkpoint: Callable[[Any], None]) -> None:
+        every = 1_000_000 if "steps" in self.options else 10_000
+        self.agent.learn(**self.options, progress=True, callback=checkpoint, every=every)
+
+    def _log(self) -> Any:
+        return self.agent.history
+
+    def _pictures(self) -> dict[str, Figure]:
+        return {name: plot(self.agent) for name, plot in self.preset.pictures.items()}
+
+
+class TetrisRun(Run):
+    """The run of a learner that works in iterations."""
+
+    log_file = "curve.csv"
+    takes: ClassVar[set[str]] = {"steps", "iterations", "workers"}
+
+    def title(self) -> str:
+        return f"{type(self.agent).__name__} on {self.preset.env_id}"
+
+    def extent(self) -> str:
+        return f"{self.agent.steps:,} pieces in {self.agent.iterations:,} iterations"
+
+    def verdict(self) -> str:
+        cap, workers = self.agent.settings["max_pieces"], self.options.get("workers", 1)
+        return (
+            f"Greedy policy: {self.agent.evaluate(max_steps=cap, workers=workers, progress=True)}"
+        )
+
+    def _learn(self, checkpoint: Callable[[Any], None]) -> None:
+        self.agent.learn(**self.options, progress=True, callback=checkpoint)
+
+    def _log(self) -> Any:
+        return self.agent.curve
+
+
+class BackgammonRun(Run):
+    """The run of a `TDGammon`, which plays a match now and then."""
+
+    log_file = "strength.csv"
+    takes: ClassVar[set[str]] = {"steps", "episodes", "workers"}
+
+    def __init__(self, agent: Any, preset: Preset, options: dict[str, Any]) -> None:
+        super().__init__(agent, preset, options)
+        self.strength = matches.Strength()
+
+    def title(self) -> str:
+        return f"{type(self.agent).__name__} in self-play"
+
+    def extent(self) -> str:
+        return f"{self.agent.steps:,} turns in {self.agent.games:,} games"
+
+    def verdict(self) -> str:
+        result = self.strength.results[self.agent.games]
+        return f"Against {matches.YARDSTICK}, at 1-ply, {matches.summary(result)}"
+
+    def _learn(self, checkpoint: Callable[[Any], None]) -> None:
+        def test(agent: TDGammon) -> None:
+            checkpoint(agent)
+            self.strength.test(agent)
+
+        every = 60_000 if "steps" in self.options else 1000
+        self.agent.learn(**self.options, progress=True, callback=test, every=every)
+        self.strength.test(self.agent, now=True)
+
+    def _log(self) -> Any:
+        return self.strength
+
+    def _pictures(self) -> dict[str, Figure]:
+        return {"learning-curve.png": plots.strength_curve(self.agent, self.strength)}
+
+
+def new_run(agent: Any, preset: Preset, options: dict[str, Any]) -> Run:
+    kinds = {BatchLearner: TetrisRun, TDGammon: BackgammonRun, object: Run}
+    return next(run for kind, run in kinds.items() if isinstance(agent, kind))(
+        agent, preset, options
+    )
 
 
 def new_folder(out: Path | None, name: str, first_file: str) -> Path:
@@ -37,47 +182,3 @@ def new_folder(out: Path | None, name: str, first_file: str) -> Path:
             (folder := parent / f"{name}-{number}").mkdir()
             break
     return folder
-
-
-def train(agent: Agent | BatchLearner, budget: dict[str, Any], folder: Path) -> None:
-    """Learn, keeping the agent and its log in a folder, also if it is interrupted or terminated."""
-    saved_at = time.monotonic()
-
-    def write_log() -> None:
-        log = agent.curve if isinstance(agent, BatchLearner) else agent.history
-        log.to_csv(folder / log_file(agent))
-
-    def save() -> None:
-        with interrupt_held(firmly=True):
-            agent.save(folder / AGENT_FILE)
-            write_log()
-
-    def checkpoint(_: Any) -> None:
-        nonlocal saved_at
-        if time.monotonic() - saved_at > CHECKPOINT_SECONDS:
-            save()
-            saved_at = time.monotonic()
-
-    if isinstance(agent, Agent):
-        budget = {**budget, "every": 1_000_000 if "steps" in budget else 10_000}
-    on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        try:
-            agent.learn(**budget, progress=True, callback=checkpoint)
-            save()
-        except KeyboardInterrupt:
-            save()
-            raise
-    except DivergenceError:
-        write_log()
-        raise
-    finally:
-        signal.signal(signal.SIGTERM, on_terminate)
-
-
-def draw(agent: Agent | BatchLearner, preset: Preset, folder: Path) -> list[str]:
-    """Write a preset's pictures, and return their names."""
-    for name, plot in preset.pictures.items():
-        with files.replacing(folder / name) as file:
-            plot(agent).savefig(file, format="png")
-    return list(preset.pictures)

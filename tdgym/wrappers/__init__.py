@@ -13,6 +13,7 @@ from tdgym.wrappers.polynomial import Polynomial
 from tdgym.wrappers.radial_basis import RadialBasis
 from tdgym.wrappers.rescale import Rescale
 from tdgym.wrappers.state_aggregation import StateAggregation
+from tdgym.wrappers.tesauro_features import TesauroFeatures
 from tdgym.wrappers.tetris_features import TetrisFeatures
 from tdgym.wrappers.tile_coding import TileCoding
 
@@ -31,6 +32,7 @@ __all__ = [
     "RadialBasis",
     "Rescale",
     "StateAggregation",
+    "TesauroFeatures",
     "TetrisFeatures",
     "TileCoding",
 ]

@@ -7,8 +7,10 @@ import gymnasium as gym
 import numpy as np
 
 from tdgym import checks
+from tdgym.envs.backgammon.inputs import RAW_LIMITS, RAW_NAMES
 from tdgym.envs.tetris.feature_sets import FeatureSet, afterstates
-from tdgym.wrappers.encoder import Encoder
+from tdgym.wrappers import tesauro_features
+from tdgym.wrappers.encoder import Code, Encoder
 from tdgym.wrappers.tetris_boards import Boards
 
 REWARD, LEGAL, ENDS = -3, -2, -1  # the last columns
@@ -16,6 +18,9 @@ REWARD, LEGAL, ENDS = -3, -2, -1  # the last columns
 
 class AfterstateSpace(gym.spaces.Box):
     """A `Box` with a row for each action, whose last columns are `REWARD`, `LEGAL` and `ENDS`."""
+
+    def __repr__(self) -> str:
+        return f"AfterstateSpace{self.shape}"
 
 
 class AfterstateFeatures(Encoder):
@@ -25,16 +30,17 @@ class AfterstateFeatures(Encoder):
     The row of an illegal action is all zeros.
 
     Args:
-        env: A Tetris environment.
-        features: As in `TetrisFeatures`. By default "bertsekas".
+        env: A Tetris or backgammon environment.
+        features: For Tetris, as in `TetrisFeatures`. For backgammon, "tesauro": the 198 inputs
+            after that one checker has moved, whose last two say whether the turn goes on.
         final: What a move that ends the game has for features: "zeros", so that a linear value is
-            0 there as it should be, or the "features" of the board with the piece sticking out.
+            0 there as it should be, or in Tetris the "features" with the piece sticking out.
 
     Attributes:
         names: What each column is.
     """
 
-    local, afterstates = False, True
+    afterstates = True
 
     def __init__(
         self,
@@ -42,14 +48,34 @@ class AfterstateFeatures(Encoder):
         features: str | Sequence[str] | None = None,
         final: str = "zeros",
     ) -> None:
-        inputs, final = Boards(env), checks.one_of("final", final, ["zeros", "features"])
-        rules = inputs.rules
-        chosen = FeatureSet(
-            "bertsekas" if features is None else features, rules.width, rules.height
-        )
-        self.names = [*chosen.names, "reward", "legal", "ends"]
-        code = afterstates(rules, chosen, shows_lost=final == "features")
-        high = np.tile(code.limits.astype(np.float32), (4 * rules.width, 1))
-        settings = {"features": chosen.setting, "final": final}
-        super().__init__(env, code, AfterstateSpace(0, high), inputs, **settings)
-        self.step_sizes = np.array([*chosen.step_sizes, 0.05, 1, 1])
+        code: Code
+        if tesauro_features.is_backgammon(env):
+            features = checks.one_of("features", features or "tesauro", ["tesauro"])
+            checks.one_of("final", final, ["zeros"])
+            self.steady_steps = 20_000
+            code = tesauro_features.moved(getattr(env.unwrapped, "gammons", False))
+            inputs, names, limits, actions = (
+                None,
+                RAW_NAMES,
+                [*RAW_LIMITS, 3, 1, 1],
+                len(code.legal),
+            )
+        else:
+            inputs, final = Boards(env), checks.one_of("final", final, ["zeros", "features"])
+            rules = inputs.rules
+            chosen = FeatureSet(
+                "bertsekas" if features is None else features, rules.width, rules.height
+            )
+            code = afterstates(rules, chosen, shows_lost=final == "features")
+            features, names, limits, actions = (
+                chosen.setting,
+                chosen.names,
+                list(code.limits),
+                4 * rules.width,
+            )
+            self.step_sizes = np.array([*chosen.step_sizes, 0.05, 1, 1])
+            self.local = False
+            self.steady_steps = 1_000_000  # values go on rising for as long as play improves
+        self.names = [*names, "reward", "legal", "ends"]
+        space = AfterstateSpace(0, np.tile(np.array(limits, np.float32), (actions, 1)))
+        super().__init__(env, code, space, inputs, features=features, final=final)

@@ -65,8 +65,9 @@ class Encoder(gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordConstructor
         least_square: What agents assume x · x can reach, until they have seen it higher.
         local: Whether each feature covers only part of the space. If not, learning anywhere changes
             the values everywhere, untried actions stop looking good, and agents explore more.
-        afterstates: Whether the features are of what each action leads to, in a game of chance.
-            The chance then explores enough, and values go on rising for long as play improves.
+        afterstates: Whether the features are of what each action leads to, in a game whose own
+            chance explores enough.
+        steady_steps: If not as usual, how long the default step size holds before it falls.
         parts: Any encoders whose codes this one's includes.
     """
 
@@ -74,6 +75,7 @@ class Encoder(gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordConstructor
     least_square: float = 1.0
     local: bool = True
     afterstates: bool = False
+    steady_steps: int | None = None
     parts: Sequence["Encoder"] = ()
 
     def __init_subclass__(cls) -> None:

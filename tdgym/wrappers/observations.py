@@ -64,6 +64,11 @@ class Observations:
             given = np.asarray(None)
         if given.dtype.kind not in "biuf":
             hint = " (reset returns observation, info)" if isinstance(observations, tuple) else ""
+            hint = (
+                ": step the environment with its encoder on"
+                if isinstance(observations, dict)
+                else hint
+            )
             raise ValueError(
                 f"an observation must be numbers from {self.space}, not {observations!r:.80}{hint}"
             )

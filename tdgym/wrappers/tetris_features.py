@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tdgym import checks, jit
 from tdgym.envs.tetris.feature_sets import FeatureSet
 from tdgym.envs.tetris.pieces import PIECES
-from tdgym.envs.tetris.rules import Outcome
+from tdgym.envs.tetris.rules import PIECE, Outcome
 from tdgym.wrappers.encoder import Encoder
 from tdgym.wrappers.tetris_boards import Boards
 
@@ -24,7 +24,7 @@ class Standing(NamedTuple):
     def encode(self, observation: NDArray[Any], out: NDArray[Any]) -> None:
         self.board.show(observation)
         self.writer.write(self.board, ~self.board.loses(), self.table)
-        n, piece = len(self.table), observation[self.board.width]
+        n, piece = len(self.table), observation[self.board.width + PIECE]
         for k in range(n):
             out[k] = self.table[k, 0]
         for k in range(n, len(out)):

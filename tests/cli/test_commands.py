@@ -95,6 +95,7 @@ def test_tetris_trains_resumes_and_plays_on_another_board(run):
     assert len(Path("two/curve.csv").read_text().splitlines()) == 1 + 5
     assert Path("two/learning-curve.png").exists()
     assert "2 cut short" in run("evaluate two --height 28 --episodes 2 --max-steps 20")
+    assert "over 2 episodes" in run("evaluate two --width 4 --episodes 2")
     assert "does not train" in run("train tetris-lambda-pi --resume two", 1)
 
 
@@ -102,6 +103,16 @@ def test_watch_takes_a_pretrained_controller_with_rollouts(run):
     run("watch tetris-dellacherie --height 6 --rollouts 2 --max-steps 4 --record game.gif")
     with Image.open("game.gif") as film:
         assert film.n_frames == 5
+
+
+def test_backgammon_trains_resumes_and_plays_a_match(run):
+    assert "Against td-gammon-0" in run("train td-gammon-0 --episodes 1500 --out one")
+    assert "in 2,000 games" in run("train backgammon --resume one --episodes 500 --workers 2")
+    assert len(Path("one/strength.csv").read_text().splitlines()) == 1 + 2
+    match = run("evaluate td-gammon-0 --opponent one --plies 2 --episodes 60")
+    assert float(re.search(r"60 games: won .* interval (\S+)%", match)[1]) > 50
+    run("watch one --max-steps 3 --record game.gif")
+    assert Path("game.gif").exists()
 
 
 @pytest.mark.parametrize(
@@ -120,10 +131,13 @@ def test_watch_takes_a_pretrained_controller_with_rollouts(run):
         ("watch mountain-car --record film.mp4", 1, ".gif"),
         ("train tetris --episodes 5", 1, "takes no --episodes"),
         ("train mountain-car --iterations 5", 1, "takes no --iterations"),
-        ("train mountain-car --height 5", 1, "--height is for Tetris"),
+        ("train mountain-car --height 5", 1, "--height is for tdgym/Tetris-v0"),
         ("evaluate tetris-dt10 --width 99", 1, "width must be at most 16"),
         ("evaluate tetris-dt1", 1, "did you mean 'tetris-dt10'"),
         ("play chess", 1, "must be one of tetris"),
+        ("evaluate tetris-dt10 --env CartPole-v1", 1, "leave out --env"),
+        ("evaluate tetris-dt10 --plies 2", 1, "--plies is for tdgym/Backgammon-v0"),
+        ("evaluate td-gammon-0 --opponent tetris-dt10", 1, "needs a TDGammon"),
         ("fly", 2, "No such command"),
     ],
 )

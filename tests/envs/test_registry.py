@@ -41,7 +41,7 @@ def test_a_copy_in_mid_episode_goes_on_alike(name, clone):
     assert trace(clone(env)) == trace(env)
 
 
-@pytest.mark.parametrize("action", [-1, 99, 0.5, "0", None, [0, 0]])
+@pytest.mark.parametrize("action", [-1, 999, 0.5, "0", None, [0, 0]])
 def test_an_action_outside_the_space_changes_nothing(name, action):
     env, twin = gym.make(name), gym.make(name)
     env.reset(seed=0), twin.reset(seed=0)

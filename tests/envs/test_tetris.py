@@ -50,6 +50,11 @@ def test_a_piece_that_sticks_out_but_clears_lines(overflow, lines, lost):
     assert info["action_mask"].any()
 
 
+def test_a_piece_that_fills_a_row_above_the_top_can_clear_it():
+    env, _ = started(drawn("#... #... #... #..."), PIECES.index("I"), overflow="after")
+    assert env.step(0)[1:3] == (1, False)
+
+
 def test_pieces_are_uniform_and_independent():
     env = gym.make("tdgym/Tetris-v0")
     pairs, piece = np.zeros((7, 7)), env.reset(seed=0)[0]["piece"]

@@ -11,23 +11,23 @@ from tdgym.agents import evaluation, layers, linear, rows, saving
 from tdgym.agents.agent import overrides
 from tdgym.agents.archive import Archive
 from tdgym.agents.features import FeatureSpace
+from tdgym.agents.fixed import Savable
 from tdgym.agents.masks import SeenMasks
 from tdgym.agents.player import Actor, Player
 from tdgym.agents.policies import Best, new_ranking
-from tdgym.agents.tetris.fixed import FixedPolicy
 from tdgym.wrappers.observations import Observations
 
 LARGEST_WEIGHT = 1e100  # so that no score can fall as low as that of a losing move
 
 
-class Controller(FixedPolicy):
+class Controller(Savable):
     """Takes the placement whose features score highest, and never loses if it need not.
 
     Args:
         env: Tetris under `AfterstateFeatures`.
         weights: One for each feature.
         values: Take the weights as a value function instead: choose the most lines plus value,
-            where a lost board is worth 0.
+            where a losing move is worth what its features say: by default, 0.
     """
 
     def __init__(self, env: layers.Env, weights: ArrayLike, *, values: bool = False) -> None:
@@ -52,12 +52,17 @@ class Controller(FixedPolicy):
         self._replace_weights(weights)
 
     @property
+    def values(self) -> bool:
+        """Whether the weights are a value function."""
+        return self._values
+
+    @property
     def settings(self) -> dict[str, Any]:
         """The constructor arguments, besides the environment and the weights."""
         return {"values": self._values}
 
     def act(self, observation: Any, info: dict[str, Any] | None = None) -> int:
-        return self._player.act(observation, None, False)
+        return self._player.act(observation, (info or {}).get("action_mask"), False)
 
     def predict(
         self,
@@ -80,27 +85,10 @@ class Controller(FixedPolicy):
         archive.write(path)
 
     @classmethod
-    def load(
-        cls,
-        path: str | PathLike[str],
-        env: layers.Env | str | None = None,
-        *,
-        render_mode: str | None = None,
-    ) -> Self:
-        """Open a saved one, as `Agent.load` does."""
-        controller: Self = saving.load(cls, path, env, render_mode)
-        return controller
-
-    @classmethod
     def restored(cls, archive: Archive, env: layers.Env) -> Self:
-        """The controller in an opened file."""
         return cls(
             env, archive.array("weights", np.float64, (None,)), **saving.settings_in(archive)
         )
-
-    def __repr__(self) -> str:
-        settings = ", ".join(f"{name}={value!r}" for name, value in self.settings.items())
-        return f"{type(self).__name__}({settings})"
 
     def _checked(self, name: str, weights: ArrayLike) -> NDArray[np.float64]:
         given = checks.numbers(name, weights, (self._features.size,))

@@ -12,7 +12,7 @@ from tdgym.agents.rows import Reading
 from tdgym.agents.tetris.greedy import Game, Greedy, greedy, new_game
 from tdgym.envs.tetris.feature_sets import Afterstates
 
-BURST = 100_000  # pieces between looks at Ctrl-C
+BURST = 140_000  # pieces between looks at Ctrl-C: a multiple of what any job takes at a time
 
 
 class Job(Protocol):

@@ -9,6 +9,7 @@ from tdgym import checks
 from tdgym.agents import layers
 from tdgym.agents.tetris.crew import Crew
 from tdgym.agents.tetris.learner import MAX_GAMES, BatchLearner, Search
+from tdgym.agents.tetris.splitting import LEAST_PIECES, ensemble
 
 
 class CrossEntropy(BatchLearner):
@@ -22,6 +23,8 @@ class CrossEntropy(BatchLearner):
         population: How many controllers each iteration draws.
         elite: How many of them are kept.
         games: How many each of them plays.
+        pieces: Or, in place of whole games, estimate its score from so many pieces, by splitting
+            the games that get high. Where games are long, that is far less noisy for its cost.
         variance: Each weight's, at the start. The mean starts at 0 by default.
         noise: What the first iteration adds to the variance.
         fade: How much less each later one adds, down to 0.
@@ -35,6 +38,7 @@ class CrossEntropy(BatchLearner):
         population: int = 100,
         elite: int | None = None,
         games: int = 1,
+        pieces: int | None = None,
         variance: float = 100.0,
         noise: float = 5.0,
         fade: float = 0.1,
@@ -44,6 +48,7 @@ class CrossEntropy(BatchLearner):
         elite = -(-self._population // 10) if elite is None else elite
         self._elite = checks.whole("elite", elite, high=self._population)
         self._games = checks.whole("games", games, high=MAX_GAMES // self._population)
+        self._pieces = None if pieces is None else checks.whole("pieces", pieces, LEAST_PIECES)
         self._variance = checks.positive("variance", variance)
         self._noise = checks.not_negative("noise", noise)
         self._fade = checks.not_negative("fade", fade)
@@ -53,7 +58,7 @@ class CrossEntropy(BatchLearner):
     def settings(self) -> dict[str, Any]:
         sizes = {"population": self._population, "elite": self._elite, "games": self._games}
         spreads = {"variance": self._variance, "noise": self._noise, "fade": self._fade}
-        return {**sizes, **spreads, **super().settings}
+        return {**sizes, "pieces": self._pieces, **spreads, **super().settings}
 
     def _usual_start(self, names: list[str]) -> list[float]:
         return [0.0] * len(names)
@@ -64,8 +69,12 @@ class CrossEntropy(BatchLearner):
     def _improve(self, search: Search, crew: Crew) -> Search:
         mean, spread = search["weights"], np.sqrt(search["variance"])
         drawn = crew.rng.normal(mean, spread, (self._population, len(mean)))
-        games = crew.run([game for weights in drawn for game in crew.games(weights, self._games)])
-        lines = np.reshape([game.lines() for game in games], (self._population, -1)).sum(axis=1)
+        games = [game for weights in drawn for game in crew.games(weights, self._games)]
+        if self._pieces is None:
+            scores = [float(game.lines()) for game in crew.run(games)]
+        else:
+            scores = [job.score() for job in crew.run(list(map(ensemble, games)), self._pieces)]
+        lines = np.reshape(scores, (self._population, -1)).sum(axis=1)
         elite = drawn[np.argsort(-lines, kind="stable")[: self._elite]]
         noise = max(self._noise - self._fade * self.iterations, 0)
         return {"weights": elite.mean(axis=0), "variance": elite.var(axis=0) + noise}

@@ -10,7 +10,7 @@ from tdgym.agents import layers
 from tdgym.agents.tetris.crew import Crew
 from tdgym.agents.tetris.learner import MAX_GAMES, BatchLearner, Search
 from tdgym.agents.tetris.sampling import sample
-from tdgym.agents.tetris.splitting import ensemble
+from tdgym.agents.tetris.splitting import LEAST_PIECES, ensemble
 from tdgym.envs.tetris.feature_sets import Afterstates
 from tdgym.wrappers.afterstate_features import ENDS, LEGAL, REWARD
 
@@ -56,7 +56,7 @@ class EvolutionStrategy(BatchLearner):
         self._population = checks.whole("population", population, 4, MAX_GAMES)
         if self._population % 2:
             raise ValueError(f"population must be even, for mirrored pairs, not {population}")
-        self._pieces = checks.whole("pieces", pieces, low=20_000)
+        self._pieces = checks.whole("pieces", pieces, LEAST_PIECES)
         self._spread = checks.positive("spread", spread)
         super().__init__(env, **{"keep": "last", **options})
 

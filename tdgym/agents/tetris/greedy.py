@@ -12,7 +12,7 @@ from tdgym.agents.player import Actor
 from tdgym.agents.rows import Reading, Rows
 from tdgym.envs.base import State
 from tdgym.envs.tetris.feature_sets import Afterstates
-from tdgym.envs.tetris.rules import Tetris
+from tdgym.envs.tetris.rules import EXTRAS, LINES, PLACED, Tetris
 from tdgym.jit import Lanes
 from tdgym.splitmix import Random
 
@@ -173,10 +173,10 @@ class Game(NamedTuple):
         return pieces
 
     def lines(self) -> int:
-        return int(self.state[-2])
+        return int(self.state[self.player.rules.width + LINES])
 
     def pieces(self) -> int:
-        return int(self.state[-1])
+        return int(self.state[self.player.rules.width + PLACED])
 
 
 @jit.inline
@@ -186,7 +186,7 @@ def copy_state(state: NDArray[np.int64], into: NDArray[np.int64]) -> None:
 
 
 def new_game(player: Greedy, seed: np.uint64) -> Game:
-    state = np.zeros(player.rules.width + 3, np.int64)
+    state = np.zeros(player.rules.width + EXTRAS, np.int64)
     game = Game(player, jit.small(state), Random(np.array([seed], np.uint64)))
     with np.errstate(over="ignore"):
         game.begin()

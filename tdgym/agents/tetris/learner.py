@@ -1,7 +1,7 @@
 """What the Tetris learners share: iterations of many games each, and a curve."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
 from os import PathLike
@@ -18,13 +18,14 @@ from tdgym.agents.evaluation import MAX_WORKERS
 from tdgym.agents.tetris import curve
 from tdgym.agents.tetris.controller import Controller
 from tdgym.agents.tetris.crew import Crew, Stopped
-from tdgym.agents.training import says_stop
+from tdgym.agents.tetris.greedy import Game
 from tdgym.envs.tetris.feature_sets import Afterstates
 
 # All that one iteration hands to the next, by name. It always holds "weights".
 Search = dict[str, NDArray[np.float64]]
 
 MAX_GAMES = 100_000  # in one iteration
+UNTESTED = -1.0
 
 # Where Bertsekas and Ioffe start. It scores about 40 lines on 10×20.
 STARTING_WEIGHTS = {"greatest_height": -10.0, "holes": -1.0}
@@ -38,8 +39,8 @@ class BatchLearner(Controller):
         initial_weights: By default -10 for the greatest height, -1 for holes and 0 for the rest.
         test_games: How many games each iteration's weights play for the curve.
         max_pieces: Where every game is cut short.
-        keep: Whether to play by the "best" weights of the curve, or the "last". These methods do
-            not improve steadily.
+        keep: Whether to play by the "best" weights so far, the first included, or the "last".
+            These methods do not improve steadily.
         seed: Fixes all the games.
 
     Attributes:
@@ -48,6 +49,8 @@ class BatchLearner(Controller):
     """
 
     _learns_values: ClassVar[bool] = False
+    _search: Search
+    _to_beat: float  # the test score of the weights that it plays by
 
     def __init__(
         self,
@@ -69,7 +72,7 @@ class BatchLearner(Controller):
         self.names: list[str] = env.get_wrapper_attr("names")[: self._afterstates.n]
         weights = self._usual_start(self.names) if initial_weights is None else initial_weights
         super().__init__(env, weights, values=self._learns_values)
-        self._search = self._first_search(self.weights)
+        self._replace_weights(weights)
         self.curve = curve.empty(len(self.names), self._shared["test_games"])
 
     def learn(
@@ -93,13 +96,8 @@ class BatchLearner(Controller):
                 stops.
             checkpoint: A file to `save` to after each iteration.
         """
-        if (steps is None) == (iterations is None):
-            raise ValueError("learn needs either a number of steps or iterations=, and not both")
-        unit, given = ("steps", steps) if iterations is None else ("iterations", iterations)
-        budget, start = checks.whole(unit, given, low=0), getattr(self, unit)
-        workers = joblib.cpu_count() if workers is None else workers
-        if not (callback is None or callable(callback)):
-            raise TypeError(f"callback must be a function of the learner, not {callback!r}")
+        unit, budget, _ = pacing.budget({"steps": steps, "iterations": iterations}, callback)
+        start, workers = getattr(self, unit), joblib.cpu_count() if workers is None else workers
         with (
             ThreadPoolExecutor(checks.whole("workers", workers, high=MAX_WORKERS)) as pool,
             pacing.progress_bar(progress, "learning", budget, unit) as report,
@@ -110,7 +108,7 @@ class BatchLearner(Controller):
                     if checkpoint is not None:
                         self.save(checkpoint)
                 report(getattr(self, unit) - start, f"{self.curve.means[-1]:,.0f} lines")
-                if callback and says_stop(callback(self)):
+                if callback and pacing.says_stop(callback(self)):
                     break
         return self
 
@@ -141,6 +139,7 @@ class BatchLearner(Controller):
             name: archive.array(f"search.{name}", np.float64, array.shape)
             for name, array in learner._search.items()
         }
+        learner._to_beat = archive.number("search.to_beat", float, UNTESTED)
         learner.curve = learner.curve.loaded(archive)
         return learner
 
@@ -162,20 +161,26 @@ class BatchLearner(Controller):
         search = self._improve(self._search, crew)
         weights, pieces = self._checked("the learned weights", search["weights"]), crew.pieces
 
-        games = crew.run(crew.games(weights, self._shared["test_games"]))
+        def test(weights: NDArray[np.float64]) -> Sequence[Game]:
+            return crew.run(crew.games(weights, self._shared["test_games"]))
+
+        games, keeps_best, to_beat = test(weights), self._shared["keep"] == "best", self._to_beat
+        if keeps_best and to_beat == UNTESTED:
+            to_beat = float(np.mean([game.lines() for game in test(self.weights)]))
         cut_short = sum(game.pieces() == max_pieces for game in games)
         self.curve = self.curve.longer(weights, [game.lines() for game in games], cut_short, pieces)
-        self._search = search
-        if self._shared["keep"] == "last" or self.curve.means[-1] == self.curve.means.max():
+        self._search, self._to_beat = search, max(to_beat, self.curve.means[-1])
+        if not keeps_best or self.curve.means[-1] >= to_beat:
             self._assign(weights)
 
     def _replace_weights(self, weights: ArrayLike) -> None:
         self._assign(weights)
         self._search = self._first_search(self.weights)
+        self._to_beat = UNTESTED
 
     def _write(self, archive: Archive) -> None:
         super()._write(archive)
-        archive.put("search", **self._search)
+        archive.put("search", **self._search, to_beat=self._to_beat)
         self.curve.save(archive)
 
 

@@ -15,6 +15,7 @@ from tdgym.agents.tetris.greedy import Greedy
 from tdgym.agents.tetris.learner import BatchLearner, Search
 from tdgym.agents.tetris.sampling import GROUPS, Count, Group, sample
 from tdgym.envs.tetris.pieces import N_PIECES
+from tdgym.envs.tetris.rules import PIECE
 
 MAX_STATES = 10**7
 LARGEST = 1000.0  # bounds the weights until there are constraints enough
@@ -40,7 +41,7 @@ class Cut(NamedTuple):
 
     def run(self, pieces: int) -> int:
         n, first = len(self.w), self.so_far.done
-        self.so_far.done = min(first + pieces // N_PIECES + 1, len(self.boards.x))
+        self.so_far.done = min(first + pieces // N_PIECES, len(self.boards.x))
         for row in range(first, self.so_far.done):
             if self.excess(row) > 0:
                 for i in range(n + 1):
@@ -54,7 +55,7 @@ class Cut(NamedTuple):
             terms[i] = -self.boards.x[row, i]
         terms[n] = 0.0
         for piece in range(N_PIECES):
-            state[self.player.rules.width] = piece
+            state[self.player.rules.width + PIECE] = piece
             terms[n] += self.player.features(state, self.player.best(state), self.x_next) / N_PIECES
             for i in range(n):
                 terms[i] += self.gamma / N_PIECES * self.x_next[i]

@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from tdgym import checks, jit, splitmix
 from tdgym.agents import layers
 from tdgym.agents.agent import Agent, overrides
+from tdgym.agents.evaluation import Evaluation
+from tdgym.agents.fixed import FixedPolicy
+from tdgym.agents.masks import checked_mask
 from tdgym.agents.tetris.controller import Controller
-from tdgym.agents.tetris.fixed import FixedPolicy
 from tdgym.agents.tetris.greedy import Game, Greedy, copy_state, new_game, shortcut
 from tdgym.envs.copying import duplicate
 from tdgym.envs.tetris.environment import TetrisEnv
@@ -78,9 +80,12 @@ class Stepped:
         total = 0
         for rollout in range(rollouts):
             self.env.reset(seed=seed + rollout, options={"state": [*position, 0, 0]})
-            placed, step = 0, self.env.step(action)
-            while not step[2] and (placed := placed + 1) < self.horizon:
-                step = self.env.step(self._ask(step[0], step[4]))
+            placed, move = 0, action
+            while placed < self.horizon:
+                observation, _, lost, _, info = self.env.step(move)
+                if lost:
+                    break
+                placed, move = placed + 1, self._ask(observation, info)
             total += credit(placed, self.horizon)
         return total
 
@@ -131,7 +136,7 @@ class Rollout(FixedPolicy):
 
         stack = [env.unwrapped, *layers.wrappers(env)]
         self._env = [e for e in stack if e.observation_space == stack[0].observation_space][-1]
-        self._boards = Boards(self._env)
+        self._boards, self._overflow = Boards(self._env), env.unwrapped.overflow
         kinds = (kind for kind in (Agent, Controller) if isinstance(base, kind))
         ours = any(not overrides(base, kind, "predict") for kind in kinds)
         same = ours and env.observation_space == base.env.observation_space
@@ -139,7 +144,7 @@ class Rollout(FixedPolicy):
         self._threads = threading.local()
 
     def act(self, observation: Any, info: dict[str, Any] | None = None) -> int:
-        return self._choose(self._boards.one(observation))
+        return int(self.predict(observation, action_masks=(info or {}).get("action_mask"))[0])
 
     def predict(
         self,
@@ -150,24 +155,46 @@ class Rollout(FixedPolicy):
         action_masks: Any = None,
     ) -> tuple[NDArray[np.int64], Any]:
         positions, batch_shape = self._boards.batch(observation)
-        return np.array([self._choose(row) for row in positions], np.int64).reshape(
-            batch_shape
-        ), state
+        rules = self._boards.rules
+        legal = rules.placements.legal[positions[:, -1], : 4 * rules.width] > 0
+        if action_masks is not None:
+            given = np.reshape(action_masks, (-1, np.shape(action_masks)[-1]))
+            legal = checked_mask(legal & checked_mask(given, legal.shape), legal.shape)
+        actions = [self._choose(*each) for each in zip(positions, legal, strict=True)]
+        return np.array(actions, np.int64).reshape(batch_shape), state
 
-    def _choose(self, position: NDArray[np.int64]) -> int:
+    def evaluate(
+        self, *arguments: Any, env: layers.Env | None = None, **options: Any
+    ) -> Evaluation:
+        if getattr(env and env.unwrapped, "overflow", self._overflow) != self._overflow:
+            raise ValueError(
+                f"it simulates overflow={self._overflow!r}, and env= has the other rule"
+            )
+        return super().evaluate(*arguments, env=env, **options)
+
+    def __repr__(self) -> str:
+        return f"Rollout({self.base!r}, rollouts={self.rollouts}, horizon={self._horizon})"
+
+    def _choose(self, position: NDArray[np.int64], legal: NDArray[np.bool_]) -> int:
         simulator, n = self._simulator(), self.rollouts
-        seed = hash((self.seed, *position.tolist())) % 2**62
+        seed, actions = (
+            hash((self.seed, *position.tolist())) % 2**62,
+            np.flatnonzero(legal).tolist(),
+        )
 
-        def survival(action: int) -> int:
+        def first_test(action: int) -> int:
             return simulator.survival(position, action, seed, n)
 
+        def second_test(action: int) -> int:
+            return simulator.survival(position, action, seed + n, RETEST * n)
+
         usual = simulator.choice(position)
-        if survival(usual) == n * credit(self._horizon, self._horizon):
+        if usual not in actions:
+            return int(max(actions, key=first_test))
+        if first_test(usual) == n * credit(self._horizon, self._horizon):
             return usual
-        legal = np.flatnonzero(self._boards.rules.placements.legal[position[-1]]).tolist()
-        best: int = max([usual, *legal], key=survival)
-        seed, n = seed + n, RETEST * n
-        return best if best != usual and survival(best) > survival(usual) else usual
+        best: int = max([usual, *actions], key=first_test)
+        return best if best != usual and second_test(best) > second_test(usual) else usual
 
     def _simulator(self) -> Simulator:
         if not hasattr(self._threads, "simulator"):

@@ -19,6 +19,7 @@ from tdgym.envs.tetris.more_features import total_height
 GROUP_SIZE = 16
 STRIDE = 4  # pieces between resamplings
 SETTLING = 15  # rounds that do not count, while the weight spreads from the empty board
+LEAST_PIECES = 30_000  # to get past those rounds on the highest board
 
 
 class Tally(jit.Variables):

@@ -15,7 +15,7 @@ from tdgym.envs.game import GameEnv
 from tdgym.envs.tetris import boards, rules
 from tdgym.envs.tetris.boards import Grid
 from tdgym.envs.tetris.pieces import N_PIECES, PIECES, ROTATIONS, placement
-from tdgym.envs.tetris.rules import FULL, LOSES, ROW, Tetris
+from tdgym.envs.tetris.rules import EXTRAS, FULL, LINES, LOSES, PIECE, PLACED, ROW, Tetris
 
 if TYPE_CHECKING:
     from pygame import Surface
@@ -109,17 +109,17 @@ class TetrisEnv(GameEnv):
     @property
     def piece(self) -> int:
         """The piece to place."""
-        return int(self._running()[self.width])
+        return int(self._running()[self.width + PIECE])
 
     @property
     def lines(self) -> int:
         """The lines cleared in this game."""
-        return int(self._running()[self.width + 1])
+        return int(self._running()[self.width + LINES])
 
     @property
     def pieces(self) -> int:
         """The pieces placed in this game."""
-        return int(self._running()[self.width + 2])
+        return int(self._running()[self.width + PLACED])
 
     def landing(self, action: int) -> Landing:
         """What an action would do."""
@@ -128,10 +128,10 @@ class TetrisEnv(GameEnv):
         bottom, full, loses = self._landing(self._state, action)
         upwards = np.argwhere(ROTATIONS[self.piece][rotation][::-1]).tolist()
         cells = [(left + x, bottom + y) for y, x in upwards]
-        return Landing(cells, [y for y in range(self.height) if full >> y & 1], bool(loses))
+        return Landing(cells, [y for y in range(self.height + 1) if full >> y & 1], bool(loses))
 
     def _mask(self) -> NDArray[np.int8]:
-        return self._masks[int(self._state[self.width])]
+        return self._masks[int(self._state[self.width + PIECE])]
 
     def _begin(self, given: State, rng: np.random.Generator) -> None:
         super()._begin(given, rng)
@@ -146,12 +146,12 @@ class TetrisEnv(GameEnv):
     def _look(self) -> tuple[Any, dict[str, Any]]:
         board, losing = np.empty(self._colours.shape, np.int8), np.empty(self.n_actions, np.int8)
         self._describe(self._state, board, losing)
-        piece = self._state[self.width]
+        piece = self._state[self.width + PIECE]
         info = {"action_mask": self._masks[piece].copy(), "losing_mask": losing}
         return {"board": board, "piece": piece}, info
 
     def _blank_state(self) -> State:
-        return np.zeros(self.width + 3, np.int64)
+        return np.zeros(self.width + EXTRAS, np.int64)
 
     def _start_from(self, options: dict[str, Any]) -> State:
         for key in options:
@@ -167,11 +167,11 @@ class TetrisEnv(GameEnv):
         columns = ((1 << np.arange(self.height)) @ board[::-1].astype(np.int64)).tolist()
         state = self._checked_state([*columns, options.get("piece", 0), 0, 0])
         if "piece" not in options:
-            state[self.width] = -1  # dealt once the generator has its seed
+            state[self.width + PIECE] = -1  # dealt once the generator has its seed
         return state
 
     def _checked_state(self, values: list[Any]) -> State:
-        if len(values) != self.width + 3:
+        if len(values) != self.width + EXTRAS:
             raise ValueError(
                 f"a state is {self.width} columns, the piece, the lines and the pieces placed, "
                 f"not {len(values)} numbers"

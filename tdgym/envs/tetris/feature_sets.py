@@ -115,7 +115,7 @@ class FeatureSet:
 
     def __init__(self, wanted: str | Sequence[str], width: int, height: int) -> None:
         listed = list(wanted) if isinstance(wanted, list | tuple) and wanted else [wanted]
-        self.setting = wanted if isinstance(wanted, str) else listed
+        self.setting: Any = wanted if isinstance(wanted, str) else listed
         self.names: list[str] = []
         self.limits: list[int] = []
         writers: list[Any] = []

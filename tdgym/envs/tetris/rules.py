@@ -18,6 +18,8 @@ from tdgym.jit import Lanes
 MIN_SIDE, MAX_WIDTH, MAX_HEIGHT = 4, 16, 28
 OVERFLOW = ("before", "after")
 
+PIECE, LINES, PLACED, EXTRAS = range(4)  # in a state, counting from the end of the columns
+
 # What `Outcome.facts` holds: the piece's lowest row, how many rows it spans, the full rows as bits,
 # the piece's own cells in them, and whether it loses.
 ROW, TALL, FULL, OWN, LOSES = range(5)
@@ -101,7 +103,7 @@ class Tetris(NamedTuple):
     ]  # for each action dropped: the columns, then the lines or -1 if it loses
 
     def piece(self, state: State) -> int:
-        return int(state[self.width])
+        return int(state[self.width + PIECE])
 
     def reach(self, state: State) -> int:
         """One more than the last legal action."""
@@ -113,14 +115,14 @@ class Tetris(NamedTuple):
     def drop(self, state: State, first: int) -> None:
         """Work out the `outcome` of each action from `first` on, a lane for each."""
         piece, table, outcome = self.piece(state), self.placements, self.outcome
-        in_the_way, full_before = jit.spread(0), outcome.inside()
+        in_the_way, full_before = jit.spread(0), jit.spread(-1)
         for x in range(self.width):
             gap = jit.load(table.gap, piece * self.width + x, first)
             in_the_way = in_the_way | (state[x] >> gap)
             full_before = full_before & state[x]
         row = jit.bit_length(in_the_way)
 
-        full = outcome.inside() & ~full_before
+        full = ~full_before
         for x in range(self.width):
             column = state[x] | (jit.load(table.cells, piece * self.width + x, first) << row)
             jit.store(outcome.columns, x, 0, column)
@@ -154,16 +156,16 @@ class Tetris(NamedTuple):
         for x in range(self.width):
             state[x] = self.tried[x, np.uint64(action)]
         self.deal(state, chance)
-        state[self.width + 1] += lines
-        state[self.width + 2] += 1
+        state[self.width + LINES] += lines
+        state[self.width + PLACED] += 1
         return float(lines), False
 
     def deal(self, state: State, chance: float) -> None:
         """Choose the piece by a random number in [0, 1)."""
-        state[self.width] = int(chance * N_PIECES)
+        state[self.width + PIECE] = int(chance * N_PIECES)
 
     def begin(self, state: State, chance: float) -> None:
-        for i in range(self.width + 3):
+        for i in range(self.width + EXTRAS):
             state[i] = 0
         self.deal(state, chance)
 

@@ -43,6 +43,7 @@ class Table:
         self.scores: list[int] = []
         self._adviser = tdgym.pretrained("tetris-best", **env_arguments)
         self._start(seed)
+        self._advice()  # compiles now, and not while a key waits
 
     @property
     def action(self) -> int:
@@ -50,6 +51,7 @@ class Table:
 
     def press(self, key: int) -> None:
         if key == pygame.K_n:
+            self.scores += [self.env.lines] * (self.env.pieces > 0 and not self.over)
             self._start(None)
         elif self.over:
             return
@@ -58,8 +60,7 @@ class Table:
         elif key in (pygame.K_UP, pygame.K_z):
             self._hold(self.rotation + (1 if key == pygame.K_UP else -1), self.column)
         elif key == pygame.K_h:
-            advice = self._adviser.act(self._adviser.env.observation(self._observation))
-            self._hold(*divmod(advice, self.env.width))
+            self._hold(*divmod(self._advice(), self.env.width))
         elif key in (pygame.K_SPACE, pygame.K_DOWN):
             self._observation, _, self.over, _, _ = self.env.step(self.action)
             self.scores += [self.env.lines] * self.over
@@ -79,6 +80,9 @@ class Table:
             canvas.write(surface, key, 24, canvas.INK, topright=(right - 92, y))
             canvas.write(surface, does, 24, canvas.GREY, topleft=(right - 80, y))
         return surface
+
+    def _advice(self) -> int:
+        return int(self._adviser.act(self._adviser.env.observation(self._observation)))
 
     def _start(self, seed: int | None) -> None:
         self._observation, self.over = self.env.reset(seed=seed)[0], False

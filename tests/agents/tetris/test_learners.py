@@ -18,7 +18,8 @@ SMALL = {
     "natural": partial(agents.NaturalGradient, pieces=5000),
     "program": partial(agents.LinearProgram, states=200, spacing=5, slack=0.2),
     "entropy": partial(agents.CrossEntropy, population=10),
-    "evolution": partial(agents.EvolutionStrategy, population=4, pieces=20_000),
+    "splitting": partial(agents.CrossEntropy, population=4, elite=2, pieces=30_000),
+    "evolution": partial(agents.EvolutionStrategy, population=4, pieces=30_000),
 }
 
 
@@ -48,9 +49,9 @@ def test_neither_workers_nor_a_checkpoint_change_the_result(make, tmp_path):
         (partial(agents.NaturalGradient, pieces=100_000), 15, 150),
         (partial(agents.LinearProgram, states=1500, spacing=20), 3, 100),
         (partial(agents.CrossEntropy, games=3), 25, 100),
-        (partial(agents.EvolutionStrategy, population=40, pieces=20_000), 20, 50),
+        (partial(agents.EvolutionStrategy, population=40, pieces=30_000), 20, 50),
     ],
-    ids=SMALL,
+    ids=[name for name in SMALL if name != "splitting"],
 )
 def test_learns_on_the_small_board(make, iterations, least):
     for seed in range(2):
@@ -75,6 +76,13 @@ def test_it_keeps_the_best_weights_or_the_last():
     assert best.curve.means.argmax() < 11
     np.testing.assert_array_equal(best.weights, best.curve.weights[best.curve.means.argmax()])
     np.testing.assert_array_equal(last.weights, best.curve.weights[-1])
+
+
+def test_it_keeps_given_weights_that_it_cannot_beat():
+    good = [-0.1] * 10 + [-0.3] * 9 + [0, -2, 0]
+    learner = agents.NaturalGradient(tetris(), pieces=200, alpha=50, seed=0).learn(iterations=1)
+    learner.weights = good
+    assert learner.learn(iterations=2).weights.tolist() == good
 
 
 def test_ctrl_c_keeps_the_whole_iterations():

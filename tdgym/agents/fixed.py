@@ -1,12 +1,14 @@
 """The agents' interface, for players that do not learn as they play."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from os import PathLike
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tdgym.agents import evaluation, layers
+from tdgym.agents import evaluation, layers, saving
+from tdgym.agents.archive import Archive
 
 
 class FixedPolicy(ABC):
@@ -49,7 +51,7 @@ class FixedPolicy(ABC):
         workers: int = 1,
         progress: bool = False,
     ) -> evaluation.Evaluation:
-        """Play some games, as `Agent.evaluate` does. `max_steps` is a cap on the pieces."""
+        """Play some games, as `Agent.evaluate` does."""
         return evaluation.evaluate(
             *(self.env, self._players(), self.predict, False, episodes, seed),
             env=env,
@@ -61,3 +63,37 @@ class FixedPolicy(ABC):
     def _players(self) -> evaluation.NewPlayer | None:
         """What makes a player for the compiled loop, unless play must go through `predict`."""
         return None
+
+
+class Savable(FixedPolicy):
+    """One that `tdgym.load` can open."""
+
+    @property
+    @abstractmethod
+    def settings(self) -> dict[str, Any]:
+        """The constructor arguments that make one like it, besides the environment."""
+
+    @abstractmethod
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write everything to one .npz file, replacing an earlier file only once it is whole."""
+
+    @classmethod
+    @abstractmethod
+    def restored(cls, archive: Archive, env: layers.Env) -> Self:
+        """The one in an opened file."""
+
+    @classmethod
+    def load(
+        cls,
+        path: str | PathLike[str],
+        env: layers.Env | str | None = None,
+        *,
+        render_mode: str | None = None,
+    ) -> Self:
+        """Open a saved one, as `Agent.load` does."""
+        player: Self = saving.load(cls, path, env, render_mode)
+        return player
+
+    def __repr__(self) -> str:
+        settings = ", ".join(f"{name}={value!r}" for name, value in self.settings.items())
+        return f"{type(self).__name__}({settings})"

@@ -1,0 +1,1 @@
+"""TD-Gammon: its network, its search and its self-play."""

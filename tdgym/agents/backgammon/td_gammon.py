@@ -1,0 +1,334 @@
+"""TD-Gammon: Tesauro (1995), and Sutton and Barto (2nd edition), section 16.1."""
+
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import asdict
+from os import PathLike
+from typing import Any, Self
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import NDArray
+
+from tdgym import checks, splitmix
+from tdgym.agents import evaluation, layers, pacing, saving
+from tdgym.agents.agent import overrides
+from tdgym.agents.archive import Archive
+from tdgym.agents.backgammon.analyst import Advice, Analyst, Chances, DiceLeft, FirstMove, Turn
+from tdgym.agents.backgammon.network import Design
+from tdgym.agents.backgammon.search import MAX_PLIES, Search, new_search
+from tdgym.agents.backgammon.training import ROUND, Team
+from tdgym.agents.evaluation import MAX_EPISODES, MAX_WORKERS, Evaluation
+from tdgym.agents.fixed import Savable
+from tdgym.agents.history import History
+from tdgym.agents.masks import SeenMasks
+from tdgym.agents.player import Actor, Player
+from tdgym.agents.policies import all_legal
+from tdgym.agents.schedules import Decay, Dial
+from tdgym.envs.backgammon.board import N_ACTIONS, new_boards
+from tdgym.envs.backgammon.position import Play, Position, checked_dice, checked_position
+from tdgym.errors import DivergenceError
+from tdgym.wrappers.observations import Observations
+from tdgym.wrappers.tesauro_features import is_backgammon
+
+BACKGAMMON = "tdgym/Backgammon-v0"
+MAX_LAYERS, MAX_UNITS = 4, 1024
+REMEMBERED = 100_000  # games in the history
+
+Roll = Sequence[int]
+
+
+class TDGammon(Savable):
+    """A network that learns backgammon by TD(lambda), from greedy games against itself.
+
+        G = (1 − λ) v(s') + λ G'        w += α (G − v(s)) ∇v(s)
+
+    That is TD(λ)'s forward view, applied to each board of a game from the last to the first. Each
+    board is seen from the side that has just moved. The defaults are Tesauro's.
+
+    Args:
+        env: Where `evaluate` plays: backgammon with no encoder. By default, against random play.
+        hidden: The number of hidden units, or one for each hidden layer.
+        alpha: The step size: a number, or a schedule such as `LinearDecay`.
+        lam: λ, likewise.
+        handmade: Add 22 hand-made features to the 198 inputs.
+        gammons: Learn the chances of gammons and backgammons too, and play for points.
+        race_net: Keep a second set of weights for races.
+        plies: How deep it looks when it plays, from 1 to 3. Self-play is at 1.
+        seed: Fixes the first weights and the dice of self-play.
+
+    Attributes:
+        games: How many it has learned from.
+        steps: Their turns.
+        history: The latest 100,000 of them: the points of the side that began, and the turns.
+    """
+
+    def __init__(
+        self,
+        env: layers.Env | None = None,
+        *,
+        hidden: int | Sequence[int] = 80,
+        alpha: float | Decay = 0.1,
+        lam: float | Decay = 0.7,
+        handmade: bool = False,
+        gammons: bool = False,
+        race_net: bool = False,
+        plies: int = 1,
+        seed: int | None = None,
+    ) -> None:
+        self._env = gym.make(BACKGAMMON) if env is None else env
+        if not is_backgammon(self._env):
+            raise ValueError(
+                f"TDGammon encodes the board itself: give it gymnasium.make({BACKGAMMON!r}) with "
+                f"no encoder, not {env!r:.80}"
+            )
+        widths = list(hidden) if isinstance(hidden, list | tuple) else [hidden]
+        checks.whole("the number of hidden layers", len(widths), high=MAX_LAYERS)
+        self._design = Design(
+            tuple(checks.whole("hidden", n, high=MAX_UNITS) for n in widths),
+            checks.flag("handmade", handmade),
+            checks.flag("gammons", gammons),
+            checks.flag("race_net", race_net),
+        )
+        self._alpha, self._lam = Dial("alpha", checks.not_negative), Dial("lam", checks.fraction)
+        self.alpha, self.lam, self.plies = alpha, lam, plies
+        self._seed, self._store = checks.seed(seed), self._design.new_store()
+        self._design.randomise(self._store, np.random.default_rng(self._seed))
+        self.games, self.steps, self.history = 0, 0, History(self._env)
+
+    def learn(
+        self,
+        steps: int | None = None,
+        *,
+        episodes: int | None = None,
+        workers: int = 1,
+        progress: bool = False,
+        callback: Callable[[Self], Any] | None = None,
+        every: int | None = None,
+    ) -> Self:
+        """Play against itself, from where it last stopped. Ctrl-C keeps what has been learned.
+
+        Args:
+            steps: Play whole games until there have been so many more turns.
+            episodes: Or so many more games.
+            workers: The number of threads. Each learns on its own copy of the weights, and the
+                copies are averaged every 250 games each. That lowers the noise as a smaller step
+                size would, so the result depends on their number.
+            progress: Show a progress bar.
+            callback: Called with the agent from time to time, and at the end. If it returns
+                False, learning stops.
+            every: The steps or episodes between callbacks. By default a hundredth of the whole.
+        """
+        unit, budget, every = pacing.budget({"steps": steps, "episodes": episodes}, callback, every)
+        workers, done = checks.whole("workers", workers, high=MAX_WORKERS), 0
+        with (
+            closing(self._team(workers)) as team,
+            pacing.progress_bar(progress, "learning", budget, unit) as report,
+        ):
+            while done < budget:
+                # One worker can stop at any game. Several stop between rounds, so that a callback
+                # changes nothing.
+                due = min(done - done % every + every, budget) if callback else budget
+                left = (due if workers == 1 else budget) - done
+                games = min(
+                    ROUND * workers, left if unit == "episodes" else max(left // 200, workers)
+                )
+                with pacing.interrupt_held():
+                    turns = self._train(team, games)
+                report(done := done + (games if unit == "episodes" else turns))
+                if callback and done >= due and pacing.says_stop(callback(self)):
+                    break
+        return self
+
+    def choose(self, position: Position | str, dice: Roll, plies: int | None = None) -> Play | None:
+        """The best play of a roll, or None if nothing can move. `plies` is by default its own."""
+        position, roll, depth = checked_position(position), checked_dice(dice), self._depth(plies)
+        return None if position.is_over else self._analyst().choose(position, roll, depth)
+
+    def rank(self, position: Position | str, dice: Roll, plies: int | None = None) -> list[Advice]:
+        """All the plays of a roll with their chances, the best first. Only those are searched."""
+        position, roll, depth = checked_position(position), checked_dice(dice), self._depth(plies)
+        return [] if position.is_over else self._analyst().rank(position, roll, depth)
+
+    def chances(self, position: Position | str, plies: int | None = None) -> Chances:
+        """The mover's chances, before it rolls."""
+        return self._analyst().chances(checked_position(position), self._depth(plies))
+
+    def rollout(
+        self,
+        position: Position | str,
+        dice: Roll | None = None,
+        *,
+        games: int = 1296,
+        seed: int | None = 0,
+        workers: int = 1,
+        progress: bool = False,
+    ) -> Evaluation:
+        """Play a position out at 1-ply. The returns are the mover's points, with an `interval`."""
+        position, roll = (
+            checked_position(position),
+            (0, 0, 0) if dice is None else checked_dice(dice),
+        )
+        if position.is_over:
+            raise ValueError(f"the game at {position.id} is over: a side has borne off")
+        games, key = checks.whole("games", games, high=MAX_EPISODES), _key(checks.seed(seed), 1)
+        workers, logs = checks.whole("workers", workers, high=MAX_WORKERS), []
+        with (
+            closing(self._team(workers)) as team,
+            pacing.progress_bar(progress, "rolling out", games, "games") as report,
+        ):
+            for first in range(0, games, ROUND * workers):
+                n = min(ROUND * workers, games - first)
+                logs.append(team.roll_out(self._store, key, first, n, position, roll))
+                report(first + n)
+        points, turns = np.hstack(logs).astype(np.int64)
+        return Evaluation(points.astype(np.float64), turns, np.zeros(games, bool))
+
+    def act(self, observation: Any, info: dict[str, Any] | None = None) -> int:
+        return self._player().act(observation, None, False)
+
+    def predict(
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = False,
+        action_masks: Any = None,
+    ) -> tuple[NDArray[np.int64], Any]:
+        return self._player().actions(observation, None, False), state
+
+    def as_opponent(self) -> Search:
+        """The compiled player that an environment uses when it is given this agent."""
+        return new_search(self._design.network(self._store), self.plies)
+
+    def save(self, path: str | PathLike[str], *, history: bool = True) -> None:
+        """Write everything to one .npz file, replacing an earlier file only once it is whole."""
+        known = layers.is_rebuildable(self.env)  # the weights owe nothing to the environment
+        archive = Archive(saving.about(self, self.env if known else gym.make(BACKGAMMON)))
+        archive.arrays |= {"games": self.games, "steps": self.steps}
+        archive.put("weights", **self.weights)
+        (self.history if history else History(self.env)).save(archive)
+        archive.write(path)
+
+    @classmethod
+    def restored(cls, archive: Archive, env: layers.Env) -> Self:
+        agent = cls(env, **saving.settings_in(archive))
+        for name, array in agent._design.arrays(agent._store).items():
+            array[:] = archive.array(f"weights.{name}", np.float32, array.shape)
+        agent.games, agent.steps = (archive.number(n, int, 0, 2**62) for n in ("games", "steps"))
+        agent.history.load(archive)
+        return agent
+
+    @property
+    def weights(self) -> dict[str, NDArray[np.float32]]:
+        """A copy of each layer's weights. docs/backgammon.md has their shapes."""
+        return {name: array.copy() for name, array in self._design.arrays(self._store).items()}
+
+    @property
+    def alpha(self) -> Any:
+        """The step size or its schedule. It can be set."""
+        return self._alpha.rate
+
+    @alpha.setter
+    def alpha(self, alpha: float | Decay) -> None:
+        _set(self._alpha, alpha)
+
+    @property
+    def lam(self) -> Any:
+        """λ or its schedule. It can be set."""
+        return self._lam.rate
+
+    @lam.setter
+    def lam(self, lam: float | Decay) -> None:
+        _set(self._lam, lam)
+
+    @property
+    def plies(self) -> int:
+        """How deep it looks when it plays. It can be set."""
+        return self._plies
+
+    @plies.setter
+    def plies(self, plies: int) -> None:
+        self._plies = checks.whole("plies", plies, high=MAX_PLIES)
+        self._threads = threading.local()
+
+    @property
+    def seed(self) -> int:
+        """The seed that was given, or else the one that was drawn."""
+        return self._seed
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        hidden = self._design.hidden
+        design = asdict(self._design) | {"hidden": list(hidden) if hidden[1:] else hidden[0]}
+        return {
+            **design,
+            "alpha": self.alpha,
+            "lam": self.lam,
+            "plies": self.plies,
+            "seed": self.seed,
+        }
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_threads": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _threads=threading.local())
+
+    def _team(self, workers: int) -> Team:
+        return Team(self._design, self._alpha.curve, self._lam.curve, workers)
+
+    def _train(self, team: Team, games: int) -> int:
+        """Learn from a round of games, and return their turns."""
+        learned, started = self._store.copy(), self.history.age()
+        points, turns = team.train(learned, _key(self.seed, 0), self.games, self.steps, games)
+        if not np.abs(learned).max() < 1e4:
+            raise DivergenceError(
+                f"the weights diverged soon after game {self.games:,}, and are left as they were "
+                "there. The step size is probably too large: lower alpha."
+            )
+        self._store[:], self.games, self.steps = (
+            learned,
+            self.games + games,
+            self.steps + int(turns.sum()),
+        )
+        times = np.linspace(started, self.history.age(), games + 1)[1:]
+        self.history.extend(points.astype(np.float64), turns.astype(np.int64), times)
+        self.history.keep_last(REMEMBERED)
+        return int(turns.sum())
+
+    def _depth(self, plies: int | None) -> int:
+        return self.plies if plies is None else checks.whole("plies", plies, high=MAX_PLIES)
+
+    def _analyst(self) -> Analyst:
+        if not hasattr(self._threads, "analyst"):
+            self._threads.analyst = Analyst(self.as_opponent())
+        analyst: Analyst = self._threads.analyst
+        return analyst
+
+    def _player(self) -> Player:
+        if not hasattr(self._threads, "player"):
+            self._threads.player = self._new_player()
+        player: Player = self._threads.player
+        return player
+
+    def _players(self) -> evaluation.NewPlayer | None:
+        return None if overrides(self, TDGammon, "predict") else self._new_player
+
+    def _new_player(self) -> Player:
+        policy = FirstMove(self.as_opponent(), all_legal(N_ACTIONS), splitmix.stream(0, 0))
+        parts: Any = 0, policy, Turn(new_boards(), DiceLeft())  # it has no use for linear values
+        space = self.env.observation_space
+        return Player(Actor(*parts), Observations(space), 0, SeenMasks(space, N_ACTIONS, False))
+
+
+def _set(dial: Dial, rate: float | Decay) -> None:
+    if callable(rate):
+        raise ValueError(f"{dial.name} must be a number, or a schedule such as LinearDecay")
+    dial.set(rate)
+
+
+def _key(seed: int, purpose: int) -> int:
+    """What fixes the dice of self-play (0) or of rollouts (1)."""
+    return int(splitmix.stream(seed, purpose).state[0]) >> 2

@@ -1,0 +1,158 @@
+"""What a network sees of a board: Tesauro's 198 inputs, and hand-made features."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tdgym import jit
+from tdgym.envs.backgammon.board import (
+    BAR,
+    CHECKERS,
+    HOME,
+    MOVER,
+    OFF,
+    OPPONENT,
+    PLACES,
+    POINTS,
+    ROOM,
+    Board,
+    across,
+    holding,
+    smeared,
+)
+from tdgym.jit import Lanes, where
+
+N_RAW = 198
+MOVERS_TURN, OPPONENTS_TURN = 196, 197
+
+
+def _units() -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    """The input that checker n + 1 on a place adds to, and how much, by side, place and n."""
+    side, place, n = np.indices((2, ROOM, 2 * CHECKERS))
+    kinds = [place < POINTS, place == BAR, place == OFF]
+    unit = np.select(kinds, [96 * side + 4 * place + np.minimum(n, 3), 192 + side, 194 + side])
+    amount = np.select(kinds, [np.where(n < 3, 1, 1 / 2), 1 / 2, 1 / CHECKERS])
+    return unit.astype(np.int64), amount.astype(np.float32)
+
+
+UNIT, AMOUNT = _units()
+
+_SIDES, _LEVELS = ("mover", "opponent"), ("1", "2", "3", "more")
+RAW_NAMES = [f"{s}[{p + 1}].{n}" for s in _SIDES for p in range(POINTS) for n in _LEVELS]
+RAW_NAMES += [f"{side}.{what}" for what in ("bar", "off", "turn") for side in _SIDES]
+RAW_LIMITS = [1, 1, 1, 6] * (2 * POINTS) + [7.5, 7.5, 1, 1, 1, 1]
+
+
+@jit.inline
+def write_raw(board: Board, movers_turn: bool, out: NDArray[Any]) -> None:
+    for i in range(N_RAW):
+        out[i] = 0
+    for side in range(2):
+        for place in range(OFF):
+            for n in range(board[side, place]):
+                out[UNIT[side, place, n]] += AMOUNT[side, place, n]
+        out[UNIT[side, OFF, 0]] = board[side, OFF] / CHECKERS  # a sum of fifteenths would drift
+    out[MOVERS_TURN if movers_turn else OPPONENTS_TURN] = 1
+
+
+# The 21 rolls, a lane for each: the two dice, the die of any third and fourth move, and the ways
+# to throw it. Spare lanes have no ways, and a die that carries any checker off the board.
+_NONE = 31
+_ROLLS = [
+    (a, b, a if a == b else _NONE, 1 if a == b else 2) for a in range(1, 7) for b in range(1, a + 1)
+]
+ROLLS = np.array(_ROLLS + [(_NONE, _NONE, _NONE, 0)] * (ROOM - len(_ROLLS)), np.int32).T.copy()
+HIGH, LOW, AGAIN, WAYS = range(4)
+N_ROLLS = len(_ROLLS)
+
+# For a checker at each place: its pips to go, and its pips to reach home.
+_PIPS = np.arange(1, ROOM + 1) * (np.arange(ROOM) < PLACES)
+DISTANCES = np.array([_PIPS, np.maximum(_PIPS - HOME, 0)], np.int32)
+
+HANDMADE = (
+    "pips",
+    "pips_to_home",
+    "has_borne_off",
+    "rearmost",
+    "rear_anchor",
+    "longest_block",
+    "shut_out",
+    "hits",
+    "double_hits",
+    "pips_gained",
+    "escapes",
+)
+N_HANDMADE = 2 * len(HANDMADE)
+
+
+@jit.inline
+def distance(board: Board, side: int, kind: int) -> int:
+    near = jit.load(board, side, 0) * jit.load(DISTANCES, kind, 0)
+    return int(
+        jit.total(near + jit.load(board, side, jit.LANES) * jit.load(DISTANCES, kind, jit.LANES))
+    )
+
+
+@jit.inline
+def landings(own: int, on_bar: int, free: int, first: int) -> tuple[Lanes, Lanes, Lanes]:
+    """For each roll: where the high die can land, the low one, and the rest of doubles."""
+    high, low = jit.load(ROLLS, HIGH, first), jit.load(ROLLS, LOW, first)
+    again, starters = jit.load(ROLLS, AGAIN, first), 1 << BAR if on_bar else own
+    by_high, by_low = (starters >> high) & free, (starters >> low) & free
+    others = own & ~(1 << BAR)
+    if on_bar < 2:
+        then_low = (where(by_high != 0, others | by_high, 0) >> low) & free
+        by_high = by_high | (where(by_low != 0, others | by_low, 0) >> high) & free
+        by_low = by_low | then_low
+    third = (where(by_low != 0, others | by_low, 0) >> again) & (free if on_bar < 3 else 0)
+    return by_high, by_low, third | (third >> again) & (free if on_bar < 2 else 0)
+
+
+@jit.inline
+def write_side(board: Board, side: int, out: NDArray[np.float32], at: int) -> None:
+    """One side's `HANDMADE` features, each scaled to about 1."""
+    own, points = holding(board, side, 1), holding(board, side, 2) & ~(1 << BAR)
+    blocked = across(holding(board, 1 - side, 2))
+    blots, free = across(holding(board, 1 - side, 1)) & ~blocked, ~blocked & ((1 << POINTS) - 1)
+    rearmost = own & ~smeared(own >> 1)
+
+    longest, run = 0, points
+    for _ in range(HOME):
+        longest, run = longest + (run != 0), run & (run >> 1)
+    closed = np.int64(jit.count_ones(np.uint64(blocked >> (POINTS - HOME))))
+
+    hits, double_hits, gained, escapes = jit.spread(0), jit.spread(0), jit.spread(0), jit.spread(0)
+    for first in (0, jit.LANES):
+        ways, high, low = (
+            jit.load(ROLLS, WAYS, first),
+            jit.load(ROLLS, HIGH, first),
+            jit.load(ROLLS, LOW, first),
+        )
+        by_high, by_low, later = landings(own, int(board[side, BAR]), free, first)
+        hit = (by_high | by_low | later) & blots
+        hits += where(hit != 0, ways, 0)
+        double_hits += where(
+            ((by_high & blots) != 0) & ((by_low & blots) != 0) & (jit.count_ones(hit) > 1), ways, 0
+        )
+        gained += ways * jit.bit_length(hit)
+        leaps = ((((rearmost >> high) & free) >> low) | (((rearmost >> low) & free) >> high)) & free
+        escapes += where(leaps != 0, ways, 0)
+
+    out[at] = distance(board, side, 0) / 100
+    out[at + 1] = distance(board, side, 1) / 60
+    out[at + 2] = board[side, OFF] > 0
+    out[at + 3] = jit.bit_length(own) / PLACES
+    out[at + 4] = jit.bit_length(points) / POINTS
+    out[at + 5] = longest * longest / 24
+    out[at + 6] = (closed * closed / 24) * (board[side, BAR] > 0)
+    out[at + 7] = jit.total(hits) / 24
+    out[at + 8] = jit.total(double_hits) / 12
+    out[at + 9] = jit.total(gained) / 300
+    out[at + 10] = jit.total(escapes) / 24
+
+
+@jit.inline
+def write_handmade(board: Board, out: NDArray[np.float32]) -> None:
+    write_side(board, MOVER, out, 0)
+    write_side(board, OPPONENT, out, N_HANDMADE // 2)
