@@ -5,6 +5,7 @@ Importing the package only registers its environments; Numba and pygame load whe
 
 from __future__ import annotations
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
@@ -15,10 +16,18 @@ from tdgym.errors import DivergenceError, LoadError
 if TYPE_CHECKING:
     from os import PathLike
 
-__all__ = ["DivergenceError", "LoadError", "load", "pretrained"]
+    from tdgym.experiments.comparisons import compare
+    from tdgym.experiments.sweeps import sweep
+
+__all__ = ["DivergenceError", "LoadError", "compare", "load", "pretrained", "sweep"]
 
 for _id, _task in TASKS.items():
-    gym.register(_id, _task.entry_point, max_episode_steps=_task.time_limit)
+    gym.register(
+        _id,
+        _task.entry_point,
+        max_episode_steps=_task.time_limit,
+        vector_entry_point=_task.vector_entry_point,
+    )
 
 
 def load(path: str | PathLike[str], env: Any = None, *, render_mode: str | None = None) -> Any:
@@ -36,3 +45,12 @@ def pretrained(name: str, **env_arguments: Any) -> Any:
     from tdgym.agents.pretrained import pretrained
 
     return pretrained(name, **env_arguments)
+
+
+_LATER = {"compare": "comparisons", "sweep": "sweeps"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LATER:
+        raise AttributeError(f"module 'tdgym' has no attribute {name!r}")
+    return getattr(import_module(f"tdgym.experiments.{_LATER[name]}"), name)

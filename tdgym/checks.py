@@ -1,5 +1,6 @@
 """Checks on the parameters that users pass. Each returns the value as a plain Python one."""
 
+import inspect
 import math
 from collections.abc import Collection
 from difflib import get_close_matches
@@ -80,6 +81,21 @@ def nearest(text: str, choices: Collection[str]) -> str:
     return "".join(f"; did you mean {near!r}?" for near in get_close_matches(text, choices, 1))
 
 
+def keywords(function: Any) -> list[str] | None:
+    """The names that a function takes, or a class with the bases that it hands the rest on to.
+
+    None if it takes any.
+    """
+    chain = function.__mro__[:-1] if inspect.isclass(function) else ()
+    names: list[str] = []
+    for link in [c.__init__ for c in chain if "__init__" in vars(c)] if chain else [function]:
+        given = inspect.signature(link).parameters.values()
+        names += [p.name for p in given if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
+        if all(p.kind != p.VAR_KEYWORD for p in given):
+            return [name for name in dict.fromkeys(names) if name not in ("self", "env")]
+    return None if names else []
+
+
 def flag(name: str, value: Any) -> bool:
     """True or False, which 1 and 0 may stand for."""
     value = _plain(value)
@@ -111,4 +127,6 @@ def fits(array: NDArray[Any], shape: tuple[int | None, ...]) -> bool:
 def single_env(env: Any) -> None:
     """Refuse anything but one environment."""
     if not isinstance(env, gym.Env):
-        raise TypeError(f"env must be a single environment from gymnasium.make, not {env!r}")
+        many = isinstance(env, gym.vector.VectorEnv)
+        hint = "; the encoders' vector forms are in tdgym.wrappers.vector" if many else ""
+        raise TypeError(f"env must be a single environment from gymnasium.make, not {env!r}{hint}")

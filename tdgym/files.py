@@ -1,11 +1,13 @@
 """Writing files so that a crash or a full disk never leaves half of one."""
 
+import csv
+import io
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 
 @contextmanager
@@ -24,3 +26,22 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_png(path: str | os.PathLike[str], figure: Any) -> None:
+    with replacing(path) as file:
+        figure.savefig(file, format="png")
+
+
+def write_csv(path: str | os.PathLike[str], rows: Sequence[Mapping[str, Any]]) -> None:
+    """Write rows under all the names that they use. Text stays text in a spreadsheet."""
+    names, text = list({name: None for row in rows for name in row}), io.StringIO()
+    lines = [names, *([row.get(name) for name in names] for row in rows)]
+    csv.writer(text, lineterminator="\n").writerows(map(_inert, line) for line in lines)
+    with replacing(path) as file:
+        file.write(text.getvalue().encode())
+
+
+def _inert(cell: Any) -> Any:
+    formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if formula else cell

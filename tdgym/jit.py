@@ -13,6 +13,7 @@ The rest of the package writes ordinary Python in three forms:
 Compiled code checks no bounds: validate before calling it.
 """
 
+import ctypes
 import functools
 import hashlib
 import inspect
@@ -161,6 +162,58 @@ def scratch(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
     return np.zeros(shape, dtype).view(Scratch)
 
 
+class Generators:
+    """Many NumPy generators, which compiled code reaches through `generator` at no cost.
+
+    Each must be given a `seed`, if only None, before a kernel draws from it.
+    """
+
+    def __init__(self, count: int) -> None:
+        self.addresses = np.zeros(count, np.intp)
+        self._all: list[Any] = [None] * count
+
+    def seed(self, i: int, seed: int | np.random.Generator | None) -> None:
+        self._all[i] = np.random.default_rng(seed)
+        self.addresses[i] = _capsule_address(self._all[i].bit_generator.capsule, b"BitGenerator")
+
+    def __getitem__(self, i: int) -> Any:
+        return self._all[i]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, addresses=np.zeros_like(state["addresses"]))
+        for i, rng in enumerate(self._all):
+            if rng is not None:
+                self.seed(i, rng)
+
+
+_capsule_address = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+
+
+def generator(generators: Generators, i: int) -> Any:
+    return generators[i]
+
+
+_GENERATOR = numba.typeof(np.random.default_rng(0))
+type_callable(generator)(lambda context: lambda generators, i: _GENERATOR)
+
+
+@lower_builtin(generator, types.Array, types.Integer)  # type: ignore[untyped-decorator]
+def _generator(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """Emit a Generator from NumPy's `bitgen_t`: a state, and the functions that draw from it."""
+    addresses = context.make_array(signature.args[0])(context, builder, values[0]).data
+    bitgen = builder.inttoptr(builder.load(builder.gep(addresses, values[1:])), addresses.type)
+    bits = context.make_helper(builder, types.NumPyRandomBitGeneratorType("bit_generator"))
+    for i, name in enumerate(
+        ["state", "fnptr_next_uint64", "fnptr_next_uint32", "fnptr_next_double"]
+    ):
+        setattr(bits, name, builder.load(cgutils.gep(builder, bitgen, i)))
+    rng = context.make_helper(builder, _GENERATOR)
+    rng.bit_generator = bits._getvalue()
+    return rng._getvalue()
+
+
 def bind(
     function: Callable[..., R],
     owner: Any,
@@ -232,6 +285,8 @@ def _flatten(value: Any, words: list[int], copied: list[int], exclusive: bool) -
         return (type(value), *(_flatten(field, words, copied, exclusive) for field in value))
     if inspect.isfunction(value):
         return _Callee(inline(value))
+    if isinstance(value, Generators):
+        value = value.addresses
     if isinstance(value, Static):
         return int(value)
     if isinstance(value, float):

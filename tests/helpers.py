@@ -2,6 +2,8 @@
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.utils.env_checker import data_equivalence
+from gymnasium.vector import AutoresetMode
 
 import tdgym  # noqa: F401
 from tdgym.wrappers import StateAggregation, TileCoding
@@ -62,3 +64,38 @@ def assert_same(one, other):
     np.testing.assert_array_equal(one.weights, other.weights)
     np.testing.assert_array_equal(one.history.returns, other.history.returns)
     np.testing.assert_array_equal(one.history.lengths, other.history.lengths)
+
+
+def both_kinds(name, mode, wrappers=(), **arguments):
+    """Three environments in our own vector, and three in Gymnasium's."""
+    sync = gym.make_vec(name, 3, "sync", {"autoreset_mode": mode}, wrappers, **arguments)
+    return gym.make_vec(name, 3, autoreset_mode=mode, **arguments), sync
+
+
+def assert_alike(ours, theirs):
+    """Two results of a vector's `reset` or `step` agree, in the infos that the second marks."""
+    assert data_equivalence(ours[:-1], theirs[:-1], exact=True)
+    ours, theirs = ours[-1], theirs[-1]
+    for key in [key for key in theirs if key[0] != "_"]:
+        marked = theirs[f"_{key}"]
+        assert ours[f"_{key}"][marked].all()
+        if key == "final_info":
+            assert_alike([ours[key]], [theirs[key]])
+        else:
+            np.testing.assert_equal(list(ours[key][marked]), list(theirs[key][marked]))
+
+
+def play_alike(ours, theirs, steps):
+    """Play two vectors at random, and return how many episodes ended."""
+    assert_alike(ours.reset(seed=7), theirs.reset(seed=7))
+    ours.action_space.seed(0)
+    endings = 0
+    for _ in range(steps):
+        actions = ours.action_space.sample()
+        assert_alike(result := ours.step(actions), expected := theirs.step(actions))
+        assert result[-1].keys() >= expected[-1].keys()
+        ended = result[2] | result[3]
+        endings += ended.sum()
+        if ended.any() and ours.metadata["autoreset_mode"] is AutoresetMode.DISABLED:
+            assert_alike(*(envs.reset(options={"reset_mask": ended}) for envs in (ours, theirs)))
+    return endings

@@ -17,6 +17,7 @@ from tdgym.envs import TASKS
 from tdgym.envs.base import TaskEnv
 from tdgym.errors import LoadError
 from tdgym.wrappers import ENCODERS, Encoder
+from tdgym.wrappers.single import StandIn
 
 Description = dict[str, Any]
 
@@ -36,7 +37,7 @@ def describe(env: layers.Env) -> Description:
     return {
         "id": layers.task_id(env) or (core.spec.id if core.spec else type(core).__name__),
         "known": layers.is_rebuildable(env),
-        "opaque": isinstance(env, layers.StandIn),
+        "opaque": isinstance(core, StandIn),
         "settings": _plain(core.settings if isinstance(core, TaskEnv) else arguments),
         "wrappers": [_wrapper(w) for w in layers.wrappers(env) if type(w) not in layers.CHECKERS],
         "observations": _space(env.observation_space),

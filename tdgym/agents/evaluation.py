@@ -17,6 +17,7 @@ from tdgym.agents import description, layers, pacing, world
 from tdgym.agents.player import Actor, Player
 from tdgym.agents.tetris.greedy import Greedy, shortcut
 from tdgym.envs import TASKS
+from tdgym.envs.base import NEVER
 from tdgym.envs.copying import discard, duplicate
 
 # A greedy policy can go round in circles for ever where nothing limits an episode.
@@ -272,4 +273,4 @@ def _step_limit(env: layers.Env) -> int:
     """The longest episode to allow when the user has set no limit of their own."""
     name = layers.task_id(env)
     ends_by_itself = name is not None and TASKS[name].time_limit is None
-    return world.NEVER if ends_by_itself or layers.time_limits(env) else DEFAULT_MAX_STEPS
+    return NEVER if ends_by_itself or layers.time_limits(env) else DEFAULT_MAX_STEPS

@@ -1,34 +1,22 @@
 """What an agent can tell about its environment, from the layers that it is wrapped in."""
 
-from typing import Any, NoReturn
+from typing import Any
 
 import gymnasium as gym
 from gymnasium.wrappers import NormalizeObservation, OrderEnforcing, PassiveEnvChecker, TimeLimit
 
 from tdgym import checks
 from tdgym.envs import TASKS
-from tdgym.envs.base import TaskEnv
 from tdgym.wrappers import ENCODERS, Encoder
-from tdgym.wrappers.encoder import outermost
+from tdgym.wrappers.single import encoder as encoder
+from tdgym.wrappers.single import own_gamma
 
 Env = gym.Env[Any, Any]
 
-FOREIGN_GAMMA = 0.99
 CHECKERS = (OrderEnforcing, PassiveEnvChecker)
 _KNOWN_WRAPPERS = {TimeLimit, *CHECKERS, *ENCODERS.values()}
 _TASK_IDS = {task.entry_point: name for name, task in TASKS.items()}
 _BEHAVIOUR = {"step", "reset", "observation"}
-
-
-class StandIn(gym.Env[Any, Any]):
-    """Has the spaces of a vector environment that no single environment is known to match."""
-
-    def __init__(self, observations: gym.Space[Any], actions: gym.Space[Any], gamma: float) -> None:
-        self.observation_space, self.action_space, self.gamma = observations, actions, gamma
-        self.encoder: Encoder | None = None
-
-    def reset(self, **options: Any) -> NoReturn:
-        raise ValueError("this vector environment has no single form to play on: pass one as env=")
 
 
 def wrappers(env: Env) -> list[gym.Wrapper[Any, Any, Any, Any]]:
@@ -48,15 +36,7 @@ def normalizers(env: Env) -> list[Any]:
 
 def discount(env: Env, gamma: float | None = None) -> float:
     """The γ that a user gave, or else the environment's own, if it is ours."""
-    if gamma is None:
-        core = env.unwrapped
-        gamma = core.gamma if isinstance(core, TaskEnv | StandIn) else FOREIGN_GAMMA
-    return checks.fraction("gamma", gamma)
-
-
-def encoder(env: Env) -> Encoder | None:
-    """The encoder whose features an agent gets, if there is one."""
-    return env.encoder if isinstance(env, StandIn) else outermost(env)
+    return checks.fraction("gamma", own_gamma(env) if gamma is None else gamma)
 
 
 def discrete_actions(env: Env) -> gym.spaces.Discrete[Any]:

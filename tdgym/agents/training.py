@@ -14,7 +14,7 @@ from tdgym.agents.loops import CompiledLoop, PythonLoop
 from tdgym.agents.stepper import Stepper
 from tdgym.agents.vector import Vector
 from tdgym.agents.vector_loop import VectorLoop
-from tdgym.agents.world import NEVER
+from tdgym.envs.base import NEVER
 
 if TYPE_CHECKING:
     from tdgym.agents.agent import Agent

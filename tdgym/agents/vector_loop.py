@@ -13,6 +13,7 @@ from tdgym.agents.features import Features
 from tdgym.agents.learner import NO_ACTION, Episode
 from tdgym.agents.stepper import Info, Stepper
 from tdgym.agents.traces import DUTCH, Traces
+from tdgym.wrappers.single import autoreset_mode
 
 
 @jit.struct
@@ -57,7 +58,7 @@ class VectorLoop:
     def __init__(self, envs: vector.Vector, lanes: Sequence[Stepper]) -> None:
         self.envs, self.lanes = envs, lanes
         self.seeded = False
-        self._mode = vector.autoreset_mode(envs)
+        self._mode = autoreset_mode(envs)
         self._fingerprint: list[Any] | None = None
 
     def ready(self, seed: int) -> None:

@@ -7,12 +7,10 @@ from numpy.typing import NDArray
 
 from tdgym import jit
 from tdgym.agents import layers
-from tdgym.envs.base import Rules, TaskEnv
+from tdgym.envs.base import NEVER, Rules, TaskEnv
 from tdgym.envs.game import GameEnv
 from tdgym.wrappers.encoder import Code, Encoder
 from tdgym.wrappers.observations import Observations
-
-NEVER = 2**62
 
 
 @jit.struct

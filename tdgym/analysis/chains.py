@@ -10,8 +10,9 @@ from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
 from tdgym.agents.given_policy import GivenPolicy
-from tdgym.agents.layers import Env, StandIn, discount
+from tdgym.agents.layers import Env, discount
 from tdgym.analysis.model import Array, Model, model, observations
+from tdgym.wrappers.single import StandIn
 
 
 class Chain:

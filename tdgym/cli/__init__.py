@@ -5,7 +5,7 @@ import sys
 import gymnasium as gym
 import typer
 
-from tdgym.cli import commands
+from tdgym.cli import commands, studies
 from tdgym.errors import DivergenceError
 
 app = typer.Typer(
@@ -19,6 +19,8 @@ app.command()(commands.train)
 app.command()(commands.evaluate)
 app.command()(commands.watch)
 app.command()(commands.play)
+app.command()(studies.compare)
+app.command()(studies.sweep)
 
 
 def main(arguments: list[str] | None = None) -> int:

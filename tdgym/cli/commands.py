@@ -1,16 +1,13 @@
 """The subcommands' arguments and output."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Exit, Option, echo
 
 from tdgym import checks
+from tdgym.cli.output import INTERRUPTED, remark, stoppable
 from tdgym.envs import TASKS
-
-INTERRUPTED = 130
 
 Source = Annotated[
     str,
@@ -106,7 +103,7 @@ def train(
     echo(f"Learned from {run.extent()}.")
     for file in (runs.AGENT_FILE, run.log_file, *run.draw(folder)):
         echo(f"Wrote {folder / file}")
-    with _stoppable():
+    with stoppable():
         if verdict := run.verdict():
             echo(verdict)
 
@@ -132,8 +129,8 @@ def evaluate(
 
     tetris = _given(width=width, height=height, rollouts=rollouts)
     backgammon = _given(opponent=opponent, plies=plies, opponent_plies=opponent_plies)
-    agent = finding.Finder(_remark, env).find(source, **tetris, **backgammon)
-    with _stoppable():
+    agent = finding.Finder(remark, env).find(source, **tetris, **backgammon)
+    with stoppable():
         result = agent.evaluate(episodes, seed, max_steps=max_steps, workers=workers, progress=True)
     echo(matches.summary(result) if layers.task_id(agent.env) == BACKGAMMON else result)
 
@@ -165,7 +162,7 @@ def watch(
 
     tetris = _given(width=width, height=height, rollouts=rollouts)
     backgammon = _given(opponent=opponent, plies=plies, opponent_plies=opponent_plies)
-    agent = finding.Finder(_remark, env, "rgb_array").find(source, **tetris, **backgammon)
+    agent = finding.Finder(remark, env, "rgb_array").find(source, **tetris, **backgammon)
     with agent.env:
         states = watching.play(agent, episodes, checks.seed(seed), max_steps, echo)
         if record is None:
@@ -199,12 +196,12 @@ def play(
     )
     if not window.is_visible():
         raise ValueError("there is no display to open a window on")
-    _remark("Getting ready. The first time, that takes up to half a minute.")
+    remark("Getting ready. The first time, that takes up to half a minute.")
     if game == "tetris":
         echo(f"Lines: {', '.join(map(str, tetris.play(seed, **board)))}")
     else:
         usual = None if opponent else 2
-        net = finding.Finder(_remark).net(
+        net = finding.Finder(remark).net(
             opponent or "td-gammon-best", usual if plies is None else plies
         )
         echo("Points: you {}, the network {}".format(*backgammon.play(net, seed)))
@@ -212,17 +209,3 @@ def play(
 
 def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
-
-
-def _remark(text: str) -> None:
-    echo(text, err=True)
-
-
-@contextmanager
-def _stoppable() -> Iterator[None]:
-    """After Ctrl-C, print what an evaluation had found."""
-    try:
-        yield
-    except KeyboardInterrupt as interrupt:
-        echo(" ".join(["Stopped.", *getattr(interrupt, "__notes__", [])]))
-        raise Exit(INTERRUPTED) from None

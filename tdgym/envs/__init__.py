@@ -1,5 +1,6 @@
 """The environments. Make them with `gymnasium.make`, which imports each when it is needed."""
 
+import re
 from typing import NamedTuple
 
 
@@ -9,6 +10,10 @@ class Task(NamedTuple):
     entry_point: str
     time_limit: int | None  # None where episodes always end by themselves
     summary: str
+
+    @property
+    def vector_entry_point(self) -> str:
+        return f"tdgym.envs.vector:{re.split('[.:]', self.entry_point)[2]}"
 
 
 TASKS = {

@@ -102,7 +102,7 @@ class BairdEnv(FiniteEnv):
         upper = " ".join(marks[:-1])
         return f"{upper}\n{marks[-1]:^{len(upper)}}\n{self._caption()}\n"
 
-    def _picture(self) -> Surface:
+    def picture(self) -> Surface:
         from tdgym.envs.drawing import chains
 
         return chains.draw(chains.baird(self.n_states), self._state[0], self._caption())

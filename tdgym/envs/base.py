@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 # A list in `step`, where Python reads it fastest, and an array in the compiled loop.
 State = Any
 
+NEVER = 2**62  # the time limit of a task that has none
 RESET_TICKS = 2**24  # what a reset adds to `ticks`, where a step adds 1
 
 
@@ -78,10 +79,13 @@ class TaskEnv(gym.Env[Any, Any], ABC):
         """The constructor arguments that make this task, in JSON's types."""
         return {}
 
-    def catch_up(self, state: State, last_action: int) -> None:
+    def catch_up(self, state: State, last_action: int | None) -> None:
         """Take over the state that the compiled loop has reached by the same rules."""
         self._state, self.last_action = state, last_action
         self.ticks += 1
+
+    def foresee(self, action: int) -> None:
+        """Take note of an action that is about to be played, if the picture remembers moves."""
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -125,11 +129,11 @@ class TaskEnv(gym.Env[Any, Any], ABC):
         from tdgym.envs.drawing import canvas, window
 
         if self.render_mode == "rgb_array":
-            return canvas.pixels(self._picture())
+            return canvas.pixels(self.picture())
         if self.window is None:
             self.window = window.Window(self.spec.id if self.spec else "tdgym", canvas.SIZE)
         if self.window.is_open:
-            self.window.show(self._picture(), self.metadata["render_fps"])
+            self.window.show(self.picture(), self.metadata["render_fps"])
         return None
 
     def close(self) -> None:
@@ -154,7 +158,7 @@ class TaskEnv(gym.Env[Any, Any], ABC):
 
     def _begin(self, given: State, rng: np.random.Generator) -> None:
         """Take up a given state, or else a starting one."""
-        self._state = self._blank_state() if given is None else given
+        self._state = self.blank_state() if given is None else given
         if given is None:
             self.rules.start(self._state, rng)
 
@@ -163,7 +167,7 @@ class TaskEnv(gym.Env[Any, Any], ABC):
         return self._observation(), {}
 
     @abstractmethod
-    def _blank_state(self) -> State:
+    def blank_state(self) -> State:
         """Room for a state."""
 
     @abstractmethod
@@ -179,5 +183,5 @@ class TaskEnv(gym.Env[Any, Any], ABC):
         """The `ansi` rendering."""
 
     @abstractmethod
-    def _picture(self) -> Surface:
+    def picture(self) -> Surface:
         """The `human` and `rgb_array` rendering."""

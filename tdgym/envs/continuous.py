@@ -26,7 +26,7 @@ class ContinuousEnv(TaskEnv):
         self._low, self._high, self._size = low, high, len(low)
         self.observation_space = Box(np.array(low, FLOAT32), np.array(high, FLOAT32))
 
-    def _blank_state(self) -> State:
+    def blank_state(self) -> State:
         return [0.0] * self._size
 
     def _checked_state(self, values: list[Any]) -> State:

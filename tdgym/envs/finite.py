@@ -84,7 +84,7 @@ class FiniteEnv(TaskEnv):
     @property
     def initial_state_distrib(self) -> NDArray[np.float64]:
         """The probability of starting in each state."""
-        start, state = np.zeros(self.n_states), self._blank_state()
+        start, state = np.zeros(self.n_states), self.blank_state()
         for chance, rng in self._chances():
             self.rules.start(state, rng)
             start[state[0]] += chance
@@ -94,7 +94,7 @@ class FiniteEnv(TaskEnv):
         edges = np.unique(self.draws()).tolist()
         return tuple((high - low, Loaded((low + high) / 2)) for low, high in pairwise(edges))
 
-    def _blank_state(self) -> State:
+    def blank_state(self) -> State:
         return [0, 0]
 
     def _checked_state(self, values: list[Any]) -> State:

@@ -32,7 +32,7 @@ class GameEnv(TaskEnv):
         self._running()
         return self._mask().astype(bool)
 
-    def catch_up(self, state: State, last_action: int) -> None:
+    def catch_up(self, state: State, last_action: int | None) -> None:
         super().catch_up(np.array(state, np.int64), last_action)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:

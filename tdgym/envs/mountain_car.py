@@ -92,7 +92,7 @@ class MountainCarEnv(ContinuousEnv):
         lines = ["".join(row).rstrip() for row in grid]
         return "\n".join([*lines, f"position {position:+.3f}  velocity {velocity:+.4f}\n"])
 
-    def _picture(self) -> Surface:
+    def picture(self) -> Surface:
         from tdgym.envs.drawing import mountain_car
 
         position, velocity = self._state

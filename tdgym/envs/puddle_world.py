@@ -90,7 +90,7 @@ class PuddleWorldEnv(ContinuousEnv):
         grid[round((1 - y) * 20)][round(x * 40)] = "o"
         return "\n".join([*map("".join, grid), f"x {x:.3f}  y {y:.3f}\n"])
 
-    def _picture(self) -> Surface:
+    def picture(self) -> Surface:
         from tdgym.envs.drawing import puddle_world
 
         x, y = self._state

@@ -101,7 +101,7 @@ class RandomWalkEnv(FiniteEnv):
         row[1 + place * width // n] = "o"
         return f"-1 {''.join(row)} +1\n{caption(place, n)}\n"
 
-    def _picture(self) -> Surface:
+    def picture(self) -> Surface:
         from tdgym.envs.drawing import random_walk
 
         return random_walk.draw(self.rules, *self._state)

@@ -74,7 +74,7 @@ class TsitsiklisVanRoyEnv(FiniteEnv):
         marks = ["o" if place == self._state[0] else " " for place in range(3)]
         return "({}) -> ({}) -> [{}]\n{}\n".format(*marks, self._caption())
 
-    def _picture(self) -> Surface:
+    def picture(self) -> Surface:
         from tdgym.envs.drawing import chains
 
         return chains.draw(chains.two_states(self.rules.epsilon), self._state[0], self._caption())

@@ -12,9 +12,9 @@ from tdgym import analysis
 from tdgym.agents import Agent, TDGammon, layers
 from tdgym.agents.tetris.learner import BatchLearner
 from tdgym.experiments import matches
+from tdgym.experiments.style import BLUE, RED
 from tdgym.wrappers import Encoder
 
-BLUE, RED = "#0072b2", "#d55e00"
 CURVE_POINTS = 150
 GRID = 80
 

@@ -76,7 +76,7 @@ def _gammon(summary: str, games: int, **settings: Any) -> Preset:
     )
 
 
-BEST_GAMES = 9_000_000
+BEST_GAMES = 5_000_000
 LATER = {"handmade": True, "gammons": True}
 TETRIS = "tdgym/Tetris-v0"
 CONTROL = "Sarsa", "NStepSarsa", "ExpectedSarsa", "QLearning"
@@ -125,7 +125,15 @@ PRESETS = {
         "the natural gradient on the 22 features", "NaturalGradient", 30
     ),
     "tetris-linear-program": _tetris("the linear program on the 22 features", "LinearProgram", 6),
-    "tetris-cross-entropy": _tetris("noisy cross-entropy on the 22 features", "CrossEntropy", 80),
+    "tetris-cross-entropy": _tetris(
+        "noisy cross-entropy on the 22 features",
+        "CrossEntropy",
+        60,
+        pieces=250_000,
+        symmetric=True,
+        test_games=4,
+        keep="last",
+    ),
     "tetris-best": _tetris(
         "an evolution strategy on the extended features",
         "EvolutionStrategy",

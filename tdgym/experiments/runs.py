@@ -84,8 +84,7 @@ class Run:
         """Write the pictures, and return their names."""
         pictures = self._pictures()
         for name, figure in pictures.items():
-            with files.replacing(folder / name) as file:
-                figure.savefig(file, format="png")
+            files.write_png(folder / name, figure)
         return list(pictures)
 
     def _learn(self, checkpoint: Callable[[Any], None]) -> None:

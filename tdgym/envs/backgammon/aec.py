@@ -14,11 +14,11 @@ from tdgym.envs.backgammon.plays import Dice
 from tdgym.envs.backgammon.position import Position
 from tdgym.envs.backgammon.rules import DICE
 from tdgym.envs.base import State
+from tdgym.errors import needing
 
-try:
+with needing("pettingzoo"):
     from pettingzoo import AECEnv
-except ImportError as error:
-    raise ImportError("this needs PettingZoo: pip install 'tdgym[pettingzoo]'") from error
+
 
 if TYPE_CHECKING:
     from pygame import Surface
@@ -52,7 +52,7 @@ class TwoSided(BackgammonEnv):
     def _text(self) -> str:
         return diagram.text(*self._view(), turn="XO"[self.side])
 
-    def _picture(self) -> Surface:
+    def picture(self) -> Surface:
         from tdgym.envs.drawing import backgammon
 
         return backgammon.draw(*self._view(), turn=self.side)

@@ -131,7 +131,7 @@ class BackgammonEnv(GameEnv):
     def _look(self) -> tuple[Any, dict[str, Any]]:
         return self._state[:OBSERVED].copy(), {"action_mask": self._mask().copy()}
 
-    def _blank_state(self) -> State:
+    def blank_state(self) -> State:
         return np.zeros(STATE_SIZE, np.int64)
 
     def _start_from(self, options: dict[str, Any]) -> Any:
@@ -163,7 +163,7 @@ class BackgammonEnv(GameEnv):
         if isinstance(given, np.ndarray):
             self._state = given
             return
-        state = self._blank_state()
+        state = self.blank_state()
         dice, mine = self._set_out(state, rng.random())
         if given:
             state[:DICE], mine = given[0].mover + given[0].opponent, True
@@ -209,7 +209,7 @@ class BackgammonEnv(GameEnv):
     def _text(self) -> str:
         return diagram.text(self.position, self.dice, self.points)
 
-    def _picture(self) -> Surface:
+    def picture(self) -> Surface:
         from tdgym.envs.drawing import backgammon
 
         return backgammon.draw(self.position, self.dice, self.points)
@@ -217,19 +217,19 @@ class BackgammonEnv(GameEnv):
     def _bind(self, method: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
         """A kernel for a rule that does not involve the opponent, and so is compiled only once."""
         alone = rules.rules(rules.Absent(), self.gammons)._replace(table=self.rules.table)
-        return jit.bind(method, alone, self._blank_state(), *examples)
+        return jit.bind(method, alone, self.blank_state(), *examples)
 
     @cached_property
     def _play(self) -> Callable[..., tuple[float, bool]]:
-        return jit.bind(Backgammon.play, self.rules, self._blank_state(), 0)
+        return jit.bind(Backgammon.play, self.rules, self.blank_state(), 0)
 
     @cached_property
     def _wait_compiled(self) -> Callable[..., None]:
-        return jit.bind(Backgammon.wait, self.rules, self._blank_state(), (1, 1, 4))
+        return jit.bind(Backgammon.wait, self.rules, self.blank_state(), (1, 1, 4))
 
     @cached_property
     def _allow(self) -> Callable[..., None]:
-        return jit.bind(Table.allow, self.rules.table, self._blank_state(), self._legal)
+        return jit.bind(Table.allow, self.rules.table, self.blank_state(), self._legal)
 
     @cached_property
     def _set_out(self) -> Callable[..., tuple[Dice, bool]]:

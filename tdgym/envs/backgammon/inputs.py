@@ -105,8 +105,8 @@ def landings(own: int, on_bar: int, free: int, first: int) -> tuple[Lanes, Lanes
         then_low = (where(by_high != 0, others | by_high, 0) >> low) & free
         by_high = by_high | (where(by_low != 0, others | by_low, 0) >> high) & free
         by_low = by_low | then_low
-    third = (where(by_low != 0, others | by_low, 0) >> again) & (free if on_bar < 3 else 0)
-    return by_high, by_low, third | (third >> again) & (free if on_bar < 2 else 0)
+    third = (where(by_low != 0, others | by_low, 0) >> again) & (free if on_bar < 4 else 0)
+    return by_high, by_low, third | (third >> again) & (free if on_bar < 3 else 0)
 
 
 @jit.inline

@@ -1,6 +1,7 @@
 """Smooth shapes and text on a pygame surface, which needs no display."""
 
 import functools
+import math
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
@@ -90,6 +91,16 @@ def _lettering(text: str, size: int, colour: Colour) -> pygame.Surface:
     pygame.font.init()
     large = pygame.font.Font(None, size * FINENESS).render(text, True, colour)
     return pygame.transform.smoothscale_by(large, 1 / FINENESS)  # small type is spaced unevenly
+
+
+def mosaic(pictures: list[pygame.Surface]) -> pygame.Surface:
+    """Some pictures, shrunk into a square grid."""
+    surface, side = blank(), math.isqrt(len(pictures) - 1) + 1
+    width, height = WIDTH // side, HEIGHT // side
+    for i, picture in enumerate(pictures):
+        corner = width * (i % side), height * (i // side)
+        surface.blit(pygame.transform.smoothscale(picture, (width, height)), corner)
+    return surface
 
 
 def pixels(surface: pygame.Surface) -> NDArray[np.uint8]:

@@ -94,7 +94,7 @@ class TetrisEnv(GameEnv):
         self.width, self.height, self.overflow = int(game.width), game.height, overflow
         super().__init__(game, 4 * self.width, strict, render_mode)
         self.observation_space = boards.observation_space(self.width, self.height)
-        self._referee = Referee(game, Grid(game.width, game.height))
+        self.referee = Referee(game, Grid(game.width, game.height))
         self._masks: list[NDArray[np.int8]] = list(
             np.array(game.placements.legal[:, : self.n_actions])
         )
@@ -140,7 +140,7 @@ class TetrisEnv(GameEnv):
 
     def _move(self, action: int, rng: np.random.Generator) -> tuple[float, bool]:
         if self.render_mode is not None:
-            self._paint(self.landing(action))
+            self.foresee(action)
         return self._play(self._state, action, rng.random())
 
     def _look(self) -> tuple[Any, dict[str, Any]]:
@@ -150,7 +150,7 @@ class TetrisEnv(GameEnv):
         info = {"action_mask": self._masks[piece].copy(), "losing_mask": losing}
         return {"board": board, "piece": piece}, info
 
-    def _blank_state(self) -> State:
+    def blank_state(self) -> State:
         return np.zeros(self.width + EXTRAS, np.int64)
 
     def _start_from(self, options: dict[str, Any]) -> State:
@@ -193,7 +193,8 @@ class TetrisEnv(GameEnv):
             self._colours, self._lost = board * np.int8(UNKNOWN), None
         return self._colours
 
-    def _paint(self, landing: Landing) -> None:
+    def foresee(self, action: int) -> None:
+        landing = self.landing(action)
         upwards = np.pad(self.colours()[::-1], ((0, 4), (0, 0)))
         self._lost = landing if landing.loses else None
         if not landing.loses:
@@ -208,7 +209,7 @@ class TetrisEnv(GameEnv):
         doing = "game over" if self._lost else f"piece {PIECES[self.piece]}"
         return "\n".join([*rows, f"+{'--' * self.width}+", f"{doing}  lines {self.lines:,}\n"])
 
-    def _picture(self) -> Surface:
+    def picture(self) -> Surface:
         from tdgym.envs.drawing import tetris
 
         colours = self.colours()
@@ -217,13 +218,13 @@ class TetrisEnv(GameEnv):
 
     @cached_property
     def _play(self) -> Callable[..., tuple[float, bool]]:
-        return jit.bind(Tetris.play, self.rules, self._blank_state(), 0, 0.0)
+        return jit.bind(Tetris.play, self.rules, self.blank_state(), 0, 0.0)
 
     @cached_property
     def _describe(self) -> Callable[..., None]:
         board = np.zeros(self._colours.shape, np.int8)
-        return jit.bind(Referee.look, self._referee, self._blank_state(), board, board[0])
+        return jit.bind(Referee.look, self.referee, self.blank_state(), board, board[0])
 
     @cached_property
     def _landing(self) -> Callable[..., tuple[int, int, int]]:
-        return jit.bind(Referee.landing, self._referee, self._blank_state(), 0)
+        return jit.bind(Referee.landing, self.referee, self.blank_state(), 0)

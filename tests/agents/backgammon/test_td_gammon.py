@@ -68,9 +68,10 @@ def test_the_network_matches_plain_numpy(best):
                 np.testing.assert_allclose(chances, forward(weights, play.after)[1][-1], atol=3e-3)
 
 
-@pytest.mark.parametrize("design", [{"hidden": 40}, None])
-def test_a_game_moves_the_weights_by_td_lambda(design, best):
-    agent = TDGammon(**(design or best.settings) | {"alpha": 0.05, "lam": 0.6, "seed": 1})
+@pytest.mark.parametrize("shipped", ["td-gammon-0", "td-gammon-best"])
+def test_a_game_moves_the_weights_by_td_lambda(shipped):
+    agent = tdgym.pretrained(shipped)  # an untrained net's game can outlast the record
+    agent.alpha, agent.lam = 0.05, 0.6
     weights = {name: array.astype(float) for name, array in agent.weights.items()}
     before, team = agent.weights, agent._team(1)
     (turn_count,) = team.train(agent._store, 0, 0, 0, 1)[1]
@@ -96,7 +97,7 @@ def test_a_game_moves_the_weights_by_td_lambda(design, best):
 
 def test_the_shots_are_those_of_the_legal_plays():
     # With a spare checker that can always move, no die is forced.
-    for bar, blots in product([0, 1], [{5: 1}, {12: 1, 3: 2, 6: 2}, {4: 1, 9: 1, 5: 2}]):
+    for bar, blots in product([0, 1, 2, 3], [{5: 1}, {12: 1, 3: 2, 6: 2}, {4: 1, 9: 1, 5: 2}]):
         at = position({25: bar, 24: 1, 18: 1, 8: 4}, blots)
         hits = sum(any(p.after.opponent[24] for p in legal_plays(at, roll)) for roll in ROLLS)
         assert handmade(at)[inputs.HANDMADE.index("hits")] * 24 == pytest.approx(hits)

@@ -1,0 +1,67 @@
+"""The arguments and output of the subcommands that make many runs."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, echo
+
+from tdgym.cli.output import remark, stoppable
+
+Workers = Annotated[int | None, Option(min=1, help="Processes.  [default: one for each core]")]
+Imports = Annotated[
+    list[str] | None, Option("--import", help="A package that registers the environment.")
+]
+
+
+def compare(
+    task: Annotated[
+        str, Argument(help="mountain-car, random-walk, tetris, backgammon, or a Gymnasium id.")
+    ],
+    steps: Annotated[int | None, Option(min=1, help="Every agent's budget.")] = None,
+    seeds: Annotated[int, Option(min=1, help="How many runs each agent makes.")] = 5,
+    episodes: Annotated[int, Option(min=1, help="How many each evaluation plays.")] = 100,
+    agents: Annotated[str | None, Option(help="Only these, as in Sarsa,DQN.")] = None,
+    workers: Workers = None,
+    imports: Imports = None,
+    out: Annotated[
+        Path | None, Option(help="Where to write.  [default: runs/compare-TASK-N]")
+    ] = None,
+) -> None:
+    """Compare our agents with Stable-Baselines3's. The same command resumes."""
+    from tdgym.experiments import comparisons
+
+    for module in imports or ():
+        import_module(module)
+    names = None if agents is None else agents.replace(",", " ").split()
+    with stoppable():
+        result = comparisons.compare(
+            *(task, out),
+            steps=steps,
+            seeds=seeds,
+            episodes=episodes,
+            agents=names,
+            workers=workers,
+            progress=True,
+            remark=remark,
+        )
+    echo(f"{result}\nWrote report.md, curves.png and results.csv in {result.folder}")
+
+
+def sweep(
+    file: Annotated[Path, Argument(metavar="FILE.toml", help="The settings to try.")],
+    workers: Workers = None,
+    scheduler: Annotated[str | None, Option(help="Use the Dask cluster at this address.")] = None,
+    imports: Imports = None,
+    out: Annotated[Path | None, Option(help="Where to write.  [default: runs/FILE-N]")] = None,
+) -> None:
+    """Run a grid of settings on several seeds. The same command resumes."""
+    from tdgym.experiments import sweeps
+
+    for module in imports or ():
+        import_module(module)
+    with stoppable():
+        result = sweeps.sweep(
+            file, out, workers=workers, scheduler=scheduler, progress=True, remark=remark
+        )
+    echo(f"{result}\nWrote results.csv, summary.csv and sweep.png in {result.folder}")

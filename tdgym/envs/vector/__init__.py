@@ -1,0 +1,52 @@
+"""What `gymnasium.make_vec` makes: many copies of a task, stepped by one compiled call."""
+
+from functools import partial
+from typing import Any
+
+import gymnasium as gym
+from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
+
+from tdgym import checks
+from tdgym.envs.base import TaskEnv
+from tdgym.envs.game import GameEnv
+from tdgym.envs.tetris.environment import TetrisEnv
+from tdgym.envs.vector.games import GameVectorEnv, TetrisVectorEnv
+from tdgym.envs.vector.tasks import MAX_ENVS, TaskVectorEnv
+
+__all__ = ["TaskVectorEnv"]
+
+_KINDS = {TetrisEnv: TetrisVectorEnv, GameEnv: GameVectorEnv, TaskEnv: TaskVectorEnv}
+
+
+def vectorise(
+    name: str,
+    num_envs: int = 1,
+    *,
+    autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    max_episode_steps: int | None = None,
+    render_mode: str | None = None,
+    **arguments: Any,
+) -> VectorEnv[Any, Any, Any]:
+    """So many copies of a registered task. As in `gymnasium.make`, a limit of -1 means none."""
+    num_envs = checks.whole("num_envs", num_envs, high=MAX_ENVS)
+    if not isinstance(autoreset_mode, AutoresetMode):
+        modes = [mode.value for mode in AutoresetMode]
+        autoreset_mode = AutoresetMode(checks.one_of("autoreset_mode", autoreset_mode, modes))
+    if max_episode_steps not in (None, -1):
+        max_episode_steps = checks.whole("max_episode_steps", max_episode_steps)
+    make = partial(gym.make, name, max_episode_steps or -1, **arguments)
+    task: Any = (single := make()).unwrapped
+    if task.python_part:
+        makers = [partial(make, render_mode=render_mode)] * num_envs
+        return SyncVectorEnv(makers, autoreset_mode=autoreset_mode)
+    kind = next(vector for cls, vector in _KINDS.items() if isinstance(task, cls))
+    return kind(single, num_envs, autoreset_mode, render_mode)
+
+
+mountain_car = partial(vectorise, "tdgym/MountainCar-v0")
+tetris = partial(vectorise, "tdgym/Tetris-v0")
+backgammon = partial(vectorise, "tdgym/Backgammon-v0")
+random_walk = partial(vectorise, "tdgym/RandomWalk-v0")
+puddle_world = partial(vectorise, "tdgym/PuddleWorld-v0")
+baird = partial(vectorise, "tdgym/Baird-v0")
+tsitsiklis_van_roy = partial(vectorise, "tdgym/TsitsiklisVanRoy-v0")

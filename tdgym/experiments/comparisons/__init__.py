@@ -1,0 +1,76 @@
+"""Our agents beside Stable-Baselines3's, on the same environment, budget, seeds and episodes."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from tdgym import checks
+from tdgym.experiments import dispatch, ledger
+from tdgym.experiments.comparisons import contests, ours
+from tdgym.experiments.comparisons.report import Comparison
+from tdgym.experiments.comparisons.terms import Entrant
+
+__all__ = ["Comparison", "compare"]
+
+MAX_SEEDS, MAX_EPISODES = 1000, 10_000
+
+
+def compare(
+    task: str,
+    out: ledger.Where | None = None,
+    *,
+    steps: int | None = None,
+    seeds: int | Sequence[int] = 5,
+    episodes: int = 100,
+    agents: Sequence[str] | None = None,
+    workers: int | None = None,
+    progress: bool = False,
+    remark: Callable[[str], None] = lambda text: None,
+) -> Comparison:
+    """Train and judge each agent, or those runs that are left, and write the report.
+
+    Args:
+        task: "mountain-car", "random-walk", "tetris", "backgammon", or any registered id.
+        out: The folder. By default `runs/compare-TASK-N`, the first that is free or holds this.
+        steps: Everyone's budget. Below the task's usual one, the longer runs at the budgets that
+            agents were tuned for are left out.
+        seeds: How many, or a list.
+        episodes: How many each evaluation plays.
+        agents: Only those of these names, such as ["Sarsa", "DQN"].
+        workers: The number of processes, by default one for each core.
+        progress: Show a progress bar.
+        remark: Told why an earlier folder was passed over.
+    """
+    dispatch.checked_workers(workers)
+    contest = contests.contest(task, None if steps is None else checks.whole("steps", steps))
+    entrants = contest.entrants if agents is None else _named(contest.entrants, agents)
+    episodes = checks.whole("episodes", episodes, high=MAX_EPISODES)
+    contest = replace(contest, entrants=entrants, episodes=episodes)
+    if not isinstance(seeds, Sequence):
+        seeds = range(checks.whole("seeds", seeds, high=MAX_SEEDS))
+    checks.whole("the number of seeds", len(seeds), high=MAX_SEEDS)
+    seeds = sorted({checks.whole("a seed", seed, 0, 2**32 - 1) for seed in seeds})
+
+    jobs = [partial(_runner(one), contest, one, seed) for seed in seeds for one in entrants]
+    name = "compare-" + re.sub(r"\W+", "-", task)
+    book = ledger.claim("comparison", contest.plan() | {"seeds": seeds}, out, name, remark)
+    dispatch.complete(book, jobs, workers, None, progress)
+    result = Comparison(book.folder)
+    result.write()
+    return result
+
+
+def _named(entrants: list[Entrant], agents: Sequence[str]) -> list[Entrant]:
+    known = dict.fromkeys(one.agent for one in entrants)
+    names = [agents] if isinstance(agents, str) else list(agents) or [""]
+    names = [checks.one_of("an agent", name, known) for name in names]
+    return [one for one in entrants if one.agent in names]
+
+
+def _runner(entrant: Entrant) -> Callable[..., dict[str, object]]:
+    if entrant.is_ours:
+        return ours.run
+    from tdgym.experiments.comparisons import baselines
+
+    return baselines.run

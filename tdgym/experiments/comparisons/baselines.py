@@ -1,0 +1,100 @@
+"""A run of one of Stable-Baselines3's agents in a comparison."""
+
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from tdgym import analysis
+from tdgym.agents.evaluation import Evaluation, episode_seeds
+from tdgym.analysis.model import observations
+from tdgym.errors import needing
+from tdgym.experiments.comparisons.terms import RAW, Contest, Entrant, Score, Scorecard
+from tdgym.wrappers.sb3 import SB3VecEnv
+
+with needing("sb3"):
+    import torch
+    from sb3_contrib import MaskablePPO
+    from stable_baselines3 import A2C, DQN, PPO
+    from stable_baselines3.common.logger import Logger
+    from stable_baselines3.common.vec_env import VecNormalize
+
+ALGORITHMS: dict[str, Any] = {cls.__name__: cls for cls in (DQN, PPO, A2C, MaskablePPO)}
+
+
+def run(contest: Contest, entrant: Entrant, seed: int) -> dict[str, Any]:
+    def judge() -> Score:
+        if contest.measure == "value error":
+            return _value_error(contest, entrant, model), 0
+        result = play(choose, arena, seed, contest.max_steps)
+        return result.returns.mean(), result.truncated.sum()
+
+    def choose(seen: Any, infos: dict[str, Any]) -> Any:
+        normaliser = model.get_vec_normalize_env()
+        masks = {"action_masks": infos["action_mask"]} if isinstance(model, MaskablePPO) else {}
+        seen = normaliser.normalize_obs(seen) if normaliser else seen
+        return model.predict(seen, deterministic=True, **masks)[0]
+
+    def on_step(*scopes: Any) -> bool:
+        # A step after the checkpoint, so that an update that was due there has been made.
+        while due and model.num_timesteps > due[0]:
+            card.mark(due.pop(0))
+        return bool(due)
+
+    threads, due = torch.get_num_threads(), entrant.checkpoints()
+    torch.set_num_threads(1)  # more would spin, and add to its CPU time
+    _model(contest, entrant, seed).env.close()  # its first optimiser imports much of torch
+    with closing(contest.make_vec(entrant.features, contest.episodes)) as arena:
+        card, model = Scorecard(judge), _model(contest, entrant, seed)
+        with closing(model.env):
+            model.learn(entrant.steps, on_step)
+            for steps in due:
+                card.mark(steps)
+    torch.set_num_threads(threads)
+    return card.result()
+
+
+def play(
+    choose: Callable[[Any, dict[str, Any]], Any],
+    envs: gym.vector.VectorEnv[Any, Any, Any],
+    seed: int,
+    max_steps: int,
+) -> Evaluation:
+    """The episodes of `evaluate(seed=seed)`, side by side, since a network is slow on single ones."""
+    n = envs.num_envs
+    result, going = (
+        Evaluation(np.zeros(n), np.zeros(n, np.int64), np.ones(n, bool)),
+        np.ones(n, bool),
+    )
+    seen, infos = envs.reset(seed=episode_seeds(seed, n)[:, 0].tolist())
+    for _ in range(max_steps):
+        seen, rewards, terminated, truncated, infos = envs.step(choose(seen, infos))
+        result.returns[going] += rewards[going]
+        result.lengths[going] += 1
+        result.truncated[going & terminated] = False
+        if not (going := going & ~(terminated | truncated)).any():
+            break
+    return result
+
+
+def _model(contest: Contest, entrant: Entrant, seed: int) -> Any:
+    settings = dict(entrant.settings)
+    envs: Any = SB3VecEnv(contest.make_vec(entrant.features, settings.pop("n_envs", 1)))
+    if settings.pop("normalize", False):
+        envs = VecNormalize(envs, norm_obs=isinstance(envs.observation_space, gym.spaces.Box))
+    policy = (
+        "MultiInputPolicy" if isinstance(envs.observation_space, gym.spaces.Dict) else "MlpPolicy"
+    )
+    if entrant.agent == "DQN":  # it need hold no more than it will see
+        settings.setdefault("buffer_size", min(entrant.steps, 1_000_000))
+    model = ALGORITHMS[entrant.agent](policy, envs, seed=seed, device="cpu", **settings)
+    model.set_logger(Logger(None, []))  # the default one leaves a folder behind
+    return model
+
+
+def _value_error(contest: Contest, entrant: Entrant, model: Any) -> float:
+    states, _ = model.policy.obs_to_tensor(observations(contest.make(entrant.features)))
+    values = model.policy.predict_values(states).detach().numpy().ravel()
+    return analysis.value_error(contest.make(RAW), values)

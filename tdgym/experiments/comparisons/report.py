@@ -1,0 +1,147 @@
+"""What a comparison has found: its rows, its table, and its curves."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter
+from numpy.typing import NDArray
+
+from tdgym import files
+from tdgym.experiments import style, tables
+from tdgym.experiments.ledger import Ledger, Where
+
+RESAMPLES = 10_000
+DASHES = "-", "--", "-."
+
+Row = dict[str, Any]
+
+
+def bootstrap(samples: NDArray[np.float64]) -> tuple[Any, Any, Any]:
+    """The mean over the first axis, and its 95% percentile interval."""
+    n = len(samples)
+    means = np.random.default_rng(0).multinomial(n, np.full(n, 1 / n), RESAMPLES) @ samples / n
+    return samples.mean(axis=0), *np.quantile(means, [0.025, 0.975], axis=0)
+
+
+class Comparison:
+    """The runs in a comparison's folder, whether or not they are all there yet.
+
+    Attributes:
+        folder: Where they are.
+        plan: The terms, and every entrant's settings.
+        rows: One for each evaluation of each run.
+        summary: One for each entrant, with its final `score`, from `low` to `high` by bootstrap
+            over the seeds, and its mean `cpu_seconds`. These are None if any run diverged.
+    """
+
+    def __init__(self, folder: Where) -> None:
+        ledger = Ledger(folder, "comparison")
+        self.folder, self.plan = ledger.folder, ledger.plan
+        finished, entrants = ledger.finished(), self.plan["entrants"]
+        self.rows: list[Row] = []
+        self.summary: list[Row] = []
+        self._curves: list[tuple[Row, Any]] = []
+        for i, one in enumerate(entrants):
+            who = {"agent": one["agent"], "observations": one["features"]["label"]}
+            who |= {"settings": one["origin"], "budget": one["steps"]}
+            numbers = {seed: k * len(entrants) + i for k, seed in enumerate(self.plan["seeds"])}
+            runs = {seed: finished[n] for seed, n in numbers.items() if n in finished}
+            for seed, run in runs.items():
+                about = who | {"seed": seed, "status": run["status"]}
+                self.rows += [about | point for point in run["points"] or [{}]]
+            self._summarise(who, list(runs.values()))
+
+    def _summarise(self, who: Row, runs: list[Row]) -> None:
+        diverged = sum(run["status"] == "diverged" for run in runs)
+        row = who | {"runs": len(runs), "diverged": diverged}
+        row |= dict.fromkeys(["score", "low", "high", "cpu_seconds", "cut_short"])
+        if runs and not diverged:
+            steps, seconds, scores, cut = (
+                np.array([[point[key] for point in run["points"]] for run in runs])
+                for key in ("steps", "cpu_seconds", "score", "cut_short")
+            )
+            mean, low, high = bootstrap(scores)
+            row |= {"score": mean[-1], "low": low[-1], "high": high[-1]}
+            row |= {"cpu_seconds": seconds[:, -1].mean()}
+            row |= {"cut_short": cut[:, -1].mean() / self.plan["episodes"]}
+            self._curves.append((who, (steps[0], seconds.mean(axis=0), mean, low, high)))
+        self.summary.append(row)
+
+    def figure(self) -> Figure:
+        """The curves against steps and against CPU time."""
+        figure = style.figure(12, 4.8)
+        by_steps, by_time = figure.subplots(1, 2, sharey=True)
+        agents, kinds = (
+            list(dict.fromkeys(row[key] for row in self.summary))
+            for key in ("agent", "observations")
+        )
+        kinds.sort(key=lambda kind: kind == "raw")
+        for who, (steps, seconds, *scores) in self._curves:
+            longer = who["budget"] != self.plan["steps"]
+            look = {"color": style.DISTINCT[agents.index(who["agent"])], "markersize": 3.5}
+            look |= {"linestyle": ":" if longer else DASHES[kinds.index(who["observations"])]}
+            look |= {"marker": style.MARKERS[agents.index(who["agent"])]}
+            label = f"{who['agent']}, {who['observations']}" + f", {who['budget']:,} steps" * longer
+            style.band(by_steps, steps, *scores, label=label, **look)
+            style.band(by_time, seconds, *scores, **look)
+
+        by_steps.set(xlabel="steps", ylabel=self.plan["measure"])
+        by_time.set(xlabel="CPU seconds of learning", xscale="log")
+        plain = FuncFormatter(lambda number, _: f"{number:,.10g}")
+        if any(row["budget"] != self.plan["steps"] for row in self.summary):
+            by_steps.set_xscale("log")
+        finals = [row["score"] for row in self.summary if row["score"] is not None]
+        if finals and min(finals) >= 0 and max(finals) > max(30 * min(finals), 30):
+            by_steps.set_yscale("symlog", linthresh=1)
+            by_steps.yaxis.set_major_formatter(plain)
+        for axes in (by_steps, by_time):
+            axes.grid(alpha=0.3)
+            axes.xaxis.set_major_formatter(plain)
+        if self._curves:
+            figure.legend(loc="outside right center", handlelength=3)
+        seeds = len(self.plan["seeds"])
+        figure.suptitle(f"{self.plan['env']}: means of {seeds} seeds, with 95% bootstrap intervals")
+        return figure
+
+    def write(self) -> None:
+        """Write `report.md`, `curves.png` and `results.csv` in the folder."""
+        files.write_csv(self.folder / "results.csv", self.rows)
+        files.write_png(self.folder / "curves.png", self.figure())
+        with files.replacing(self.folder / "report.md") as file:
+            title = f"# {self.plan['env']}"
+            file.write(f"{title}\n\n{self}\n\n![Curves](curves.png)\n\n{self._method()}\n".encode())
+
+    def __str__(self) -> str:
+        header = ["Agent", "Observations", "Settings", "Steps", self.plan["measure"].capitalize()]
+        header += ["95% interval", "CPU seconds"] + ["Cut short"] * (
+            self.plan["measure"] == "return"
+        )
+        return tables.markdown(header, [_cells(row)[: len(header)] for row in self.summary])
+
+    def _method(self) -> str:
+        plan = self.plan
+        score = "the exact value error, weighted by the on-policy distribution"
+        if plan["measure"] == "return":
+            score = (
+                f"the mean return of {plan['episodes']:,} greedy episodes, the same for every agent. "
+                f"A time limit, or else step {plan['max_steps']:,}, cuts them short"
+            )
+        return (
+            f"Every agent ran on the seeds {', '.join(map(str, plan['seeds']))}. A run's score is "
+            f"{score}. Intervals are by bootstrap over the seeds, and are too narrow where those "
+            "are few. CPU time leaves out evaluation, imports and compiling. `defaults` means that "
+            "nothing was tuned for this task, and `RL Zoo` the settings tuned for raw observations "
+            f"of MountainCar-v0. Any row not at {plan['steps']:,} steps is at the budget that its "
+            "settings were tuned for. `plan.json` has all the settings, and `results.csv` every "
+            "evaluation."
+        )
+
+
+def _cells(row: Row) -> list[str]:
+    who = [row["agent"], row["observations"], row["settings"], f"{row['budget']:,}"]
+    if row["score"] is None:
+        return [*who, f"{row['diverged']} of {row['runs']} diverged", "", "", ""]
+    score, low, high = (tables.rounded(row[key], 4) for key in ("score", "low", "high"))
+    between = f"{low} to {high}" if row["runs"] > 1 else ""
+    return [*who, score, between, tables.rounded(row["cpu_seconds"]), f"{row['cut_short']:.0%}"]

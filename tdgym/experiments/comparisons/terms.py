@@ -1,0 +1,112 @@
+"""The terms of a comparison: who takes part, on what, and how a run is timed."""
+
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
+from gymnasium.wrappers import FlattenObservation
+
+from tdgym.agents import AGENTS
+from tdgym.envs import TASKS
+from tdgym.wrappers import ENCODERS, vector
+
+CHECKPOINTS = 10
+
+Score = tuple[float, int]  # and how many of its episodes were cut short
+
+
+@dataclass(frozen=True)
+class Features:
+    """An encoder by name, or none."""
+
+    label: str
+    encoder: str | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+RAW = Features("raw")
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """One agent on one kind of observation.
+
+    Attributes:
+        origin: Where its settings come from.
+        steps: Its budget.
+    """
+
+    agent: str
+    features: Features
+    steps: int
+    settings: dict[str, Any] = field(default_factory=dict)
+    origin: str = "defaults"
+
+    @property
+    def is_ours(self) -> bool:
+        return self.agent in AGENTS
+
+    def checkpoints(self) -> list[int]:
+        """The steps after which it is judged."""
+        return sorted({-(-self.steps * n // CHECKPOINTS) for n in range(1, CHECKPOINTS + 1)})
+
+
+@dataclass(frozen=True)
+class Contest:
+    """An environment, and all who learn on it.
+
+    Attributes:
+        steps: The budget that they share.
+        max_steps: Where evaluation cuts an episode short.
+        measure: "return", or "value error".
+        flatten: Whether everyone's observations are flattened first.
+    """
+
+    spec: EnvSpec
+    steps: int
+    entrants: list[Entrant]
+    max_steps: int
+    measure: str = "return"
+    flatten: bool = False
+    episodes: int = 100
+
+    def make(self, features: Features) -> gym.Env[Any, Any]:
+        env = FlattenObservation(gym.make(self.spec)) if self.flatten else gym.make(self.spec)
+        return ENCODERS[features.encoder](env, **features.settings) if features.encoder else env
+
+    def make_vec(self, features: Features, count: int) -> gym.vector.VectorEnv[Any, Any, Any]:
+        # Only our own vector environments are known to play exactly as their single ones do.
+        mode = None if self.spec.id in TASKS else "sync"
+        envs = gym.make_vec(self.spec, count, mode, wrappers=[FlattenObservation] * self.flatten)
+        if features.encoder is None:
+            return envs
+        return vector.Encoded(ENCODERS[features.encoder], envs, **features.settings)
+
+    def plan(self) -> dict[str, Any]:
+        terms = {
+            name: getattr(self, name) for name in ("steps", "episodes", "max_steps", "measure")
+        }
+        return {"env": self.spec.id, **terms, "entrants": [asdict(one) for one in self.entrants]}
+
+
+class Scorecard:
+    """The scores of one run, and the CPU time that it has spent on anything but being judged."""
+
+    def __init__(self, judge: Callable[[], Score]) -> None:
+        self.points: list[dict[str, Any]] = []
+        self._judge, self._seconds, self._resumed = judge, 0.0, time.process_time()
+
+    def mark(self, steps: int) -> None:
+        self._seconds += time.process_time() - self._resumed
+        score, cut_short = self._judge()
+        point = {"steps": steps, "cpu_seconds": self._seconds, "score": float(score)}
+        self.points.append(point | {"cut_short": int(cut_short)})
+        self._resumed = time.process_time()
+
+    def result(self, diverged: bool = False) -> dict[str, Any]:
+        diverged |= not np.isfinite([point["score"] for point in self.points]).all()
+        return {"status": "diverged" if diverged else "finished", "points": self.points}

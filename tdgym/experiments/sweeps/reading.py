@@ -1,0 +1,112 @@
+"""From a sweep file to its plan: the same facts, checked and in one fixed form."""
+
+import json
+import math
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tdgym import checks
+from tdgym.experiments.ledger import Plan
+
+MAX_BYTES, MAX_POINTS, MAX_RUNS = 2**20, 10_000, 1_000_000
+PARTS = "env", "encoder", "agent"
+BUDGETS = "steps", "episodes", "iterations"
+MEASURES = "training", "evaluation", "value_error"
+KEYS = *PARTS, *BUDGETS, "seeds", "measure", "evaluation", "settings", "grid"
+
+
+def contents(path: Path) -> dict[str, Any]:
+    with path.expanduser().open("rb") as file:
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise ValueError(f"{path} is too large for a sweep file: the limit is {MAX_BYTES:,} bytes")
+    try:
+        return tomllib.loads(data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise ValueError(f"{path} is not UTF-8 text, as TOML must be: save it as UTF-8") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise ValueError(f"{path} is not valid TOML: {error}") from None
+
+
+def plan(given: Mapping[str, Any]) -> Plan:
+    given = json.loads(json.dumps(dict(given), default=_plain))
+    for key in given:
+        checks.one_of("a key above [settings] and [grid]", key, KEYS)
+    fixed, grid = _table(given, "settings"), _table(given, "grid")
+    for part in PARTS:
+        if part in given:
+            (grid if isinstance(given[part], list) else fixed)[part] = given[part]
+    for name in fixed.keys() & grid.keys():
+        raise ValueError(f"{name} is in both [settings] and [grid]: keep one")
+    for name in {"env", "agent"} - fixed.keys() - grid.keys():
+        raise ValueError(f'a sweep needs a line such as {name} = "{_EXAMPLES[name]}" at the top')
+    for name, values in grid.items():
+        _check_list(name, values)
+
+    budget = {unit: checks.whole(unit, given[unit]) for unit in BUDGETS if unit in given}
+    if len(budget) != 1:
+        raise ValueError("a sweep needs exactly one of steps, episodes and iterations at the top")
+    size = checks.whole("the grid's size", math.prod(map(len, grid.values())), high=MAX_POINTS)
+    evaluation, measure = _table(given, "evaluation"), given.get("measure")
+    for name, value in evaluation.items():
+        checks.one_of("a key of [evaluation]", name, ["episodes", "max_steps"])
+        checks.whole(f"evaluation.{name}", value)
+    if evaluation and (measure := measure or "evaluation") != "evaluation":
+        raise ValueError(f"[evaluation] has no part in the measure {measure!r}")
+    return {
+        "settings": fixed,
+        "grid": dict(sorted(grid.items())),  # so that the order of the lines changes nothing
+        "budget": budget,
+        "seeds": _seeds(given.get("seeds", 10), MAX_RUNS // size),
+        "measure": None if measure is None else checks.one_of("measure", measure, MEASURES),
+        "evaluation": evaluation,
+    }
+
+
+_EXAMPLES = {"env": "tdgym/MountainCar-v0", "agent": "Sarsa"}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, range | np.ndarray | np.generic):
+        return np.asarray(value).tolist()
+    raise ValueError(f"a sweep takes numbers, text, lists and tables, not {value!r:.80}")
+
+
+def _table(given: dict[str, Any], title: str) -> dict[str, Any]:
+    """A table's entries, with names such as "encoder.tilings" for those of a part."""
+    table, flat = given.get(title, {}), {}
+    if not isinstance(table, dict):
+        raise ValueError(f"{title} must be a table, under the heading [{title}]")
+    for name, value in table.items():
+        if name in PARTS and isinstance(value, dict):
+            flat |= {f"{name}.{key}".removeprefix("agent."): one for key, one in value.items()}
+        elif name in KEYS and title != "evaluation":
+            raise ValueError(f"{name} is under [{title}], but belongs at the top of the file")
+        else:
+            flat[name] = value
+    return flat
+
+
+def _check_list(name: str, values: Any) -> None:
+    if not isinstance(values, list) or not values:
+        raise ValueError(
+            f"{name} needs a list of values to try, such as [1, 2], not {values!r:.60}"
+        )
+    seen = set()
+    for value in values:
+        if (key := json.dumps(value) if isinstance(value, list | dict) else value) in seen:
+            raise ValueError(f"{name} lists {value!r:.60} twice")
+        seen.add(key)
+
+
+def _seeds(seeds: Any, most: int) -> list[int]:
+    count = len(seeds) if isinstance(seeds, list) else seeds
+    count = checks.whole("the number of seeds", count, high=most)
+    if not isinstance(seeds, list):
+        return list(range(count))
+    _check_list("seeds", seeds)
+    return [checks.whole("a seed", seed, low=0) for seed in seeds]

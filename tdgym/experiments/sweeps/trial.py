@@ -1,0 +1,132 @@
+"""One point of a sweep's grid: what its names stand for, and a run of it."""
+
+import math
+import re
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import gymnasium as gym
+from gymnasium.envs.registration import EnvSpec, load_env_creator
+
+from tdgym import analysis, checks
+from tdgym.agents import AGENTS, GAME_PLAYERS, Agent
+from tdgym.agents.prediction import PredictionAgent
+from tdgym.agents.schedules import DECAYS
+from tdgym.errors import DivergenceError
+from tdgym.experiments.ledger import Plan
+from tdgym.experiments.registered import spec_of
+from tdgym.wrappers import ENCODERS
+
+LEARNERS: dict[str, Any] = {n: c for n, c in (AGENTS | GAME_PLAYERS).items() if hasattr(c, "learn")}
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Everything that a worker needs, so that it needs no registry of its own."""
+
+    spec: EnvSpec
+    env_arguments: dict[str, Any]
+    encoder: str | None
+    encoder_settings: dict[str, Any]
+    agent: str
+    settings: dict[str, Any]
+    budget: dict[str, int]
+    measure: str
+    evaluation: dict[str, int]
+
+    @classmethod
+    def checked(cls, plan: Plan, point: dict[str, Any]) -> Self:
+        """The trial of a point, once its agent has been built, so that no run is refused later."""
+        settings = plan["settings"] | point
+        spec, encoder = spec_of(settings.pop("env")), settings.pop("encoder", None)
+        agent = checks.one_of("agent", settings.pop("agent"), LEARNERS)
+        creator: Any = spec.entry_point
+        creator = load_env_creator(creator) if isinstance(creator, str) else creator
+
+        env_arguments, encoder_settings = _take(settings, "env"), _take(settings, "encoder")
+        _check_names(spec.id, env_arguments, creator, "max_episode_steps")
+        for name, value in env_arguments.items():
+            if isinstance(value, str) and re.match(r"[\w.]+:[^\\/]", value):
+                raise ValueError(f"env.{name} names a module, and a sweep file never runs code")
+        if encoder is not None:
+            encoder = checks.one_of("encoder", encoder, ENCODERS)
+            _check_names(encoder, encoder_settings, ENCODERS[encoder])
+        elif encoder_settings:
+            raise ValueError(f"encoder.{next(iter(encoder_settings))} needs an encoder at the top")
+        if "seed" in settings:
+            raise ValueError("seed is not a setting of a sweep: put seeds = [...] at the top")
+        _check_names(agent, settings, LEARNERS[agent])
+        _check_names(f"{agent}.learn", plan["budget"], LEARNERS[agent].learn)
+
+        settings = {name: _schedule(name, value) for name, value in settings.items()}
+        parts = spec, env_arguments, encoder, encoder_settings, agent, settings
+        trial = cls(*parts, plan["budget"], plan["measure"], plan["evaluation"])
+        try:
+            learner = trial.build(0)
+            return replace(trial, measure=_measure(learner, plan["measure"]))
+        except (ValueError, TypeError) as error:
+            where = ", ".join(f"{name} = {value!r:.40}" for name, value in point.items())
+            raise ValueError(f"{error} (at {where})" if where else str(error)) from error
+
+    def build(self, seed: int) -> Any:
+        env = gym.make(self.spec, **self.env_arguments)
+        if self.encoder:
+            env = ENCODERS[self.encoder](env, **self.encoder_settings)
+        return LEARNERS[self.agent](env, seed=seed, **self.settings)
+
+    def run(self, seed: int) -> dict[str, Any]:
+        agent = self.build(seed)
+        alone = {} if isinstance(agent, Agent) else {"workers": 1}
+        with agent.env:
+            try:
+                score = self._score(agent.learn(**self.budget, **alone))
+            except DivergenceError:
+                return {"status": "diverged", "score": None, "steps": agent.steps}
+        status = "finished" if math.isfinite(score) else "unmeasured"
+        return {
+            "status": status,
+            "score": score if math.isfinite(score) else None,
+            "steps": agent.steps,
+        }
+
+    def _score(self, agent: Any) -> float:
+        if self.measure == "value_error":
+            return analysis.value_error(agent)
+        if self.measure == "evaluation":
+            return float(agent.evaluate(seed=agent.seed, **self.evaluation).returns.mean())
+        return float(agent.history.returns.mean()) if len(agent.history) else math.nan
+
+
+def _take(settings: dict[str, Any], part: str) -> dict[str, Any]:
+    names = [name for name in settings if name.startswith(f"{part}.")]
+    return {name.removeprefix(f"{part}."): settings.pop(name) for name in names}
+
+
+def _check_names(owner: str, given: dict[str, Any], function: Any, *more: str) -> None:
+    known = checks.keywords(function)
+    if known is not None:
+        for name in given:
+            checks.one_of(f"a setting of {owner}", name, [*known, *more])
+
+
+def _schedule(name: str, value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    fields = dict(value)
+    decay = DECAYS[
+        checks.one_of(f"the kind of {name}'s schedule", fields.pop("kind", None), DECAYS)
+    ]
+    _check_names(decay.__name__, fields, decay)
+    return decay(**{"start": None, "end": None, **fields})
+
+
+def _measure(agent: Any, asked: str | None) -> str:
+    """The measure that was asked for, if it suits the agent, or else its usual one."""
+    steps = isinstance(agent, Agent)
+    usual = "value_error" if isinstance(agent, PredictionAgent) else "training"
+    measure = asked or (usual if steps else "evaluation")
+    if measure == "value_error":
+        analysis.value_error(agent)
+    if measure != "evaluation" and not steps:
+        raise ValueError(f'{type(agent).__name__} can be judged only by measure = "evaluation"')
+    return measure
