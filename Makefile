@@ -32,3 +32,9 @@ $(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 $(VENV)/.installed-bench: benchmarks/requirements.txt $(VENV)/.installed
 	$(BIN)/pip install --quiet -c constraints.txt -r benchmarks/requirements.txt
 	touch $@
+
+# These peers pin older packages, so they have an environment of their own.
+.venv-jax: benchmarks/requirements-jax.txt
+	$(PYTHON) -m venv $@
+	$@/bin/pip install --quiet -r $<
+	touch $@

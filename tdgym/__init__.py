@@ -16,10 +16,11 @@ from tdgym.errors import DivergenceError, LoadError
 if TYPE_CHECKING:
     from os import PathLike
 
+    from tdgym.experiments.classics import reproduce
     from tdgym.experiments.comparisons import compare
     from tdgym.experiments.sweeps import sweep
 
-__all__ = ["DivergenceError", "LoadError", "compare", "load", "pretrained", "sweep"]
+__all__ = ["DivergenceError", "LoadError", "compare", "load", "pretrained", "reproduce", "sweep"]
 
 for _id, _task in TASKS.items():
     gym.register(
@@ -47,7 +48,7 @@ def pretrained(name: str, **env_arguments: Any) -> Any:
     return pretrained(name, **env_arguments)
 
 
-_LATER = {"compare": "comparisons", "sweep": "sweeps"}
+_LATER = {"compare": "comparisons", "reproduce": "classics", "sweep": "sweeps"}
 
 
 def __getattr__(name: str) -> Any:

@@ -249,6 +249,14 @@ def bind(
     return bound
 
 
+def arrays_in(owner: Any) -> Iterator[NDArray[Any]]:
+    """All the memory that a kernel bound to an owner can change."""
+    if isinstance(owner, tuple):
+        yield from {id(array): array for field in owner for array in arrays_in(field)}.values()
+    elif isinstance(owner, Variables | np.ndarray):
+        yield owner.memory if isinstance(owner, Variables) else owner
+
+
 def without_kernels(attributes: dict[str, Any]) -> dict[str, Any]:
     """An object's attributes less what `bind` returned, which points into the original."""
     return {name: value for name, value in attributes.items() if not _is_kernel(value)}
@@ -667,13 +675,24 @@ def _on_bits(builder: Any, name: str, bits: Any, *more: Any) -> Any:
     return _llvm(builder, f"llvm.{name}.{kind}", bits.type, bits, *more)
 
 
-def _leading_zeros(builder: Any, bits: Any) -> Any:
-    return _on_bits(builder, "ctlz", bits, cgutils.false_bit)
-
-
 def _bit_length(builder: Any, bits: Any) -> Any:
-    width = getattr(bits.type, "element", bits.type).width
-    return builder.sub(bits.type(width), _leading_zeros(builder, bits))
+    kind, (triple, _, features) = bits.type, cpu_target.target_context.codegen().magic_tuple()
+    if kind != _INTS.vector or not triple.startswith("x86") or "+avx512cd" in features:
+        width = getattr(kind, "element", kind).width
+        return builder.sub(kind(width), _on_bits(builder, "ctlz", bits, cgutils.false_bit))
+    # This CPU cannot count leading zeros in lanes, but a float's exponent says the same. A gap
+    # below the top bit keeps it from rounding up, and a sign bit makes it 32 or more.
+    gapped = builder.and_(bits, builder.not_(builder.lshr(bits, kind(8))))
+    exponent = builder.lshr(
+        builder.bitcast(builder.sitofp(gapped, _SINGLES.vector), kind), kind(23)
+    )
+    length = _on_bits(builder, "smax", builder.sub(exponent, kind(126)), kind(0))
+    return _on_bits(builder, "smin", length, kind(32))
+
+
+def _smear(builder: Any, bits: Any) -> Any:
+    zeros = builder.sub(bits.type(32), _bit_length(builder, bits))
+    return _shifting(ir.IRBuilder.lshr)(builder, bits.type(-1), zeros)
 
 
 def _reverse_bits(builder: Any, bits: Any) -> Any:
@@ -772,9 +791,7 @@ def _teach_lanes() -> None:
     _define(bit_length, lambda a: a, _bit_length)
     _define(reverse_bits, lambda a: a, _reverse_bits)
     _define(total, lambda a: {_INTS: types.int32, _SINGLES: types.float32}.get(a), _total)
-    _define(
-        smear, for_ints, lambda b, a: _shifting(B.lshr)(b, _INTS.vector(-1), _leading_zeros(b, a))
-    )
+    _define(smear, for_ints, _smear)
     _define(count_ones, lambda a: a, lambda b, a: _on_bits(b, "ctpop", a))
     _define(spread, lambda a: _INTS, lambda b, a: _as_lanes(b, a, _INTS.vector))
     _define(

@@ -68,7 +68,7 @@ def test_the_cache_is_used_and_never_stale(tmp_path):
     code = """
 import gymnasium as gym, tdgym.agents
 agent = tdgym.agents.TD(gym.make("tdgym/RandomWalk-v0"), seed=0).learn(episodes=20)
-print(len(agent._trainer._compiled._run.func.stats.cache_hits), agent.history.returns.max())
+print(len(agent._trainer._compiled.kernel.func.stats.cache_hits), agent.history.returns.max())
 """
     assert python(code, tmp_path) == ["0", "1.0"]
     assert python(code, tmp_path) == ["1", "1.0"]

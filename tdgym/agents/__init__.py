@@ -7,7 +7,6 @@ from tdgym.agents.emphatic_td import EmphaticTD
 from tdgym.agents.evaluation import Evaluation
 from tdgym.agents.expected_sarsa import ExpectedSarsa
 from tdgym.agents.fitted_q import FittedQ
-from tdgym.agents.fixed import Savable
 from tdgym.agents.gradient_mc import GradientMC, OfflineLambdaReturn
 from tdgym.agents.gradient_td import GTD2, TDC
 from tdgym.agents.history import History
@@ -15,7 +14,9 @@ from tdgym.agents.locally_weighted import LocallyWeighted
 from tdgym.agents.lstd import LSTD
 from tdgym.agents.n_step import NStepSarsa, NStepTD
 from tdgym.agents.neural import NeuralSarsa, NeuralTD
+from tdgym.agents.plain import PlainAgent, Savable
 from tdgym.agents.q_learning import QLearning
+from tdgym.agents.repetition import Runs
 from tdgym.agents.sarsa import Sarsa
 from tdgym.agents.schedules import ExponentialDecay, HarmonicDecay, LinearDecay
 from tdgym.agents.td import TD
@@ -55,8 +56,10 @@ __all__ = [
     "NeuralSarsa",
     "NeuralTD",
     "OfflineLambdaReturn",
+    "PlainAgent",
     "QLearning",
     "Rollout",
+    "Runs",
     "Sarsa",
     "TDGammon",
 ]

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from os import PathLike
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -11,7 +11,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tdgym import checks, splitmix
-from tdgym.agents import evaluation, layers, linear, pacing, saving, vector, watch, world
+from tdgym.agents import (
+    evaluation,
+    layers,
+    linear,
+    pacing,
+    repetition,
+    saving,
+    vector,
+    watch,
+    world,
+)
 from tdgym.agents.description import describe, difference
 from tdgym.agents.divergence import Guard, Scales, Switch
 from tdgym.agents.features import FeatureSpace
@@ -20,15 +30,13 @@ from tdgym.agents.learner import NO_ACTION, Episode, Learner, Memory, Method
 from tdgym.agents.linear import Linear, Values
 from tdgym.agents.masks import SeenMasks
 from tdgym.agents.player import Actor, Player
-from tdgym.agents.policies import Policy
+from tdgym.agents.policies import LEARNING, PREDICTING, Policy
 from tdgym.agents.schedules import Clock, Schedule
 from tdgym.agents.step_size import StepSize
 from tdgym.agents.stepper import Info, Stepper
 from tdgym.agents.training import Trainer
 from tdgym.agents.vector import AnyEnv
 from tdgym.agents.vector_loop import Lane
-
-LEARNING, PREDICTING = range(2)  # the agent's random streams
 
 
 class Loop(NamedTuple):
@@ -62,6 +70,7 @@ class Agent(ABC):
     _steady_steps: ClassVar[int] = 1000  # after which it falls, to average out the noise
     _usual_lam: ClassVar[float] = 0.9
     _per_feature: ClassVar[bool] = True  # whether each feature can have its own step size
+    _settles_itself: ClassVar[bool] = True  # whether its weights are up to date without `_settle`
 
     def __init__(
         self,
@@ -147,6 +156,20 @@ class Agent(ABC):
                 raise ValueError(f"env= does not give the agent's features: {mismatch}")
         self._trainer.learn(budget, unit, env or self._envs, progress, callback, every)
         return self
+
+    def repeat(
+        self, runs: int, episodes: int, *, weights_after: Iterable[int] = ()
+    ) -> repetition.Runs:
+        """What this untrained agent would do in each of many runs. It stays as it is.
+
+        Run k starts from its weights, and is `learn(episodes=episodes)` with its seed + k.
+
+        Args:
+            runs: How many.
+            episodes: The length of each.
+            weights_after: The counts of episodes after which to record the weights.
+        """
+        return repetition.repeat(self, runs, episodes, weights_after)
 
     @property
     def loop(self) -> Loop:

@@ -86,15 +86,15 @@ class CompiledLoop:
     def __init__(self, stepper: Stepper) -> None:
         self.stepper = stepper
         self.mirror = Mirror(stepper.env)
-        self._returns, self._lengths = np.zeros(LOG_SIZE), np.zeros(LOG_SIZE, np.int64)
+        self.returns, self.lengths = np.zeros(LOG_SIZE), np.zeros(LOG_SIZE, np.int64)
         self._bind()
 
     def _bind(self) -> None:
         self._learner = self.stepper.learner
         world = self.mirror.masking(self._learner.policy.legal)
-        training = Training(world, self._learner, self._returns, self._lengths)
+        training = Training(world, self._learner, self.returns, self.lengths)
         rng = self.mirror.task.np_random
-        self._run = jit.bind(Training.run, training, 0, 0, rng, nogil=True, exclusive=True)
+        self.kernel = jit.bind(Training.run, training, 0, 0, rng, nogil=True, exclusive=True)
 
     def run(self, steps: int, episodes: int, interrupted: list[Any]) -> None:
         """Go on for at most so many steps or episodes."""
@@ -111,16 +111,16 @@ class CompiledLoop:
             stepper.allow(None)
         stepper.masked = mirror.masks
         mirror.pull()
-        status = self._run(steps, min(episodes, LOG_SIZE), mirror.task.np_random)
+        status = self.kernel(steps, min(episodes, LOG_SIZE), mirror.task.np_random)
         mirror.push()
         stepper.catch_up(mirror.world.sensor.out)
 
         if logged := clock.episodes - episodes_before:
             # Compiled code reads no clock, so the burst's time is shared out by steps.
-            lengths = self._lengths[:logged]
+            lengths = self.lengths[:logged]
             pace = (history.age() - started) / (clock.steps - steps_before)
             times = started + pace * (lengths.cumsum() - carried)
-            history.extend(self._returns[:logged], lengths, times)
+            history.extend(self.returns[:logged], lengths, times)
         if status == DIVERGED:
             stepper.raise_divergence()
         if status < NO_ACTION and status != FULL:

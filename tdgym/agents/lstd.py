@@ -104,6 +104,7 @@ class LSTD(LambdaAgent, OffPolicyAgent):
         regularization: ε, which keeps A invertible.
     """
 
+    _settles_itself = False
     _method = LeastSquaresRule()
     _unit_alpha = 0.0
     _usual_lam = 0.0

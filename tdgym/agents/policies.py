@@ -14,6 +14,8 @@ from tdgym.splitmix import Random
 
 LOWEST = float(np.finfo(np.float64).min)
 
+LEARNING, PREDICTING = range(2)  # an agent's random streams
+
 
 class Policy(Protocol):
     """A way of choosing, as a `jit.struct`."""

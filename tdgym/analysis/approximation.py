@@ -46,18 +46,43 @@ def td_fixed_point(env: Any, lam: float = 0.0, **options: Any) -> Array:
     return to_weights @ solution
 
 
-def value_error(subject: Any, weights: Any = None, **options: Any) -> float:
-    """The root of the weighted mean squared error, of an agent or of weights on an environment."""
+def value_error(subject: Any, weights: Any = None, **options: Any) -> Any:
+    """The root of the weighted mean squared error, of an agent or of weights on an environment.
+
+    For a stack of weights it is an array, with NaN for any that are not finite.
+    """
     problem = Problem(subject, **options)
-    return problem.norm(problem.estimates(weights) - problem.chain.values(problem.gamma))
+    root, true = np.sqrt(problem.mu), problem.chain.values(problem.gamma)
+    if np.ndim(weights) < 2:
+        return problem.norm(problem.estimates(weights) - true)
+    # With √μ X = QR, each error takes the square of the features, however many states there are.
+    Q, R = np.linalg.qr(root[:, None] * problem.X)
+    within = Q.T @ (root * true)
+    beyond = np.linalg.norm(root * true - Q @ within)
+    return np.hypot(_distances(weights, R, within), beyond)
 
 
-def projected_bellman_error(subject: Any, weights: Any = None, **options: Any) -> float:
+def projected_bellman_error(subject: Any, weights: Any = None, **options: Any) -> Any:
     """The size of the part of the Bellman error that the features can express, as a root too."""
     problem = Problem(subject, **options)
-    values, (basis, _) = problem.estimates(weights), problem.basis
-    errors = problem.chain.r + problem.gamma * (problem.chain.P @ values) - values
-    return float(np.linalg.norm(basis.T @ (problem.mu * errors)))
+    onto = problem.basis[0].T * problem.mu
+
+    def change(values: Array) -> Any:
+        return onto @ (values - problem.gamma * (problem.chain.P @ values))
+
+    if np.ndim(weights) < 2:
+        return float(np.linalg.norm(change(problem.estimates(weights)) - onto @ problem.chain.r))
+    return _distances(weights, change(problem.X), onto @ problem.chain.r)
+
+
+def _distances(stack: Any, A: Array, b: Array) -> Any:
+    """|A w − b| for each w in a stack."""
+    weights = np.asarray(stack, float)
+    if weights.shape[-1] != A.shape[1]:
+        raise ValueError(f"weights must have {A.shape[1]} along the last axis, not {weights.shape}")
+    with np.errstate(over="ignore", invalid="ignore"):
+        distances = np.linalg.norm(weights @ A.T - b, axis=-1)
+    return np.where(np.isfinite(weights).all(axis=-1), distances, np.nan)
 
 
 def error_bound(
@@ -71,4 +96,4 @@ def error_bound(
     if gamma == 1:
         raise ValueError("the bound needs a discount below 1: pass gamma=")
     least = value_error(env, best_fit(env, gamma=gamma, policy=policy), gamma=gamma, policy=policy)
-    return (1 - gamma * lam) / (1 - gamma) * least
+    return float((1 - gamma * lam) / (1 - gamma) * least)

@@ -21,6 +21,7 @@ app.command()(commands.watch)
 app.command()(commands.play)
 app.command()(studies.compare)
 app.command()(studies.sweep)
+app.command()(studies.reproduce)
 
 
 def main(arguments: list[str] | None = None) -> int:

@@ -33,9 +33,10 @@ Plies = Annotated[int | None, Option(help="How deep the backgammon network looks
 
 
 def list_all() -> None:
-    """List the presets, pretrained agents, environments, encoders and agents."""
+    """List the presets, pretrained agents, environments, encoders, agents and experiments."""
     from tdgym.agents import AGENTS, GAME_PLAYERS, FittedQ, Rollout
     from tdgym.agents.pretrained import PRETRAINED
+    from tdgym.experiments.classics.catalogue import EXPERIMENTS
     from tdgym.experiments.presets import PRESETS
     from tdgym.wrappers import ENCODERS
 
@@ -49,6 +50,7 @@ def list_all() -> None:
         "Environments": {name: task.summary for name, task in TASKS.items()},
         "Encoders": {name: first_line(cls) for name, cls in ENCODERS.items()},
         "Agents": {cls.__name__: first_line(cls) for cls in agents},
+        "Experiments": {name: entry.summary for name, entry in EXPERIMENTS.items()},
     }
     for title, entries in sections.items():
         echo(title)
@@ -76,7 +78,7 @@ def train(
     out: Annotated[Path | None, Option(help="Where to write.  [default: runs/PRESET-N]")] = None,
 ) -> None:
     """Train a preset, and write the results to a new folder."""
-    from tdgym.experiments import finding, presets, runs
+    from tdgym.experiments import finding, folders, presets, runs
 
     preset = presets.preset(name)
     budget = _given(steps=steps, episodes=episodes, iterations=iterations) or preset.budget
@@ -92,7 +94,7 @@ def train(
         learner = finding.resumed(resume, preset)
 
     run = runs.new_run(learner, preset, budget | _given(workers=workers))
-    folder = runs.new_folder(out, name, run.log_file)
+    folder = folders.new_folder(out, name, run.log_file)
     echo(run.title())
     try:
         run.train(folder)

@@ -65,3 +65,17 @@ def sweep(
             file, out, workers=workers, scheduler=scheduler, progress=True, remark=remark
         )
     echo(f"{result}\nWrote results.csv, summary.csv and sweep.png in {result.folder}")
+
+
+def reproduce(
+    names: Annotated[list[str], Argument(metavar="NAME...", help="From `tdgym list`, or all.")],
+    runs: Annotated[int | None, Option(min=1, help="How many runs to average.")] = None,
+    seed: Annotated[int, Option(min=0, help="Fixes them.")] = 0,
+    workers: Workers = None,
+    out: Annotated[Path | None, Option(help="Where to write.  [default: runs/reproduce-N]")] = None,
+) -> None:
+    """Make classic figures again, and print their key numbers beside the references."""
+    from tdgym.experiments import classics
+
+    with stoppable():
+        classics.reproduce(names, out, runs=runs, seed=seed, workers=workers, report=echo)

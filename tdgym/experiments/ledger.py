@@ -41,8 +41,8 @@ class Ledger:
 def claim(
     kind: str, plan: Plan, out: Where | None, name: str, remark: Callable[[str], None]
 ) -> Ledger:
-    """The folder for a plan: `out`, or else the first `runs/name-N` that is free or has this plan."""
-    plan = json.loads(json.dumps(plan))
+    """The folder for a plan: `out`, or the first `runs/name-N` that is free or has this plan."""
+    plan = json.loads(json.dumps(plan, default=repr))
     numbered = (Path("runs", f"{name}-{n}") for n in count(1))
     passed = None
     for folder in numbered if out is None else [Path(out).expanduser()]:

@@ -128,8 +128,9 @@ PRESETS = {
     "tetris-cross-entropy": _tetris(
         "noisy cross-entropy on the 22 features",
         "CrossEntropy",
-        60,
+        25,
         pieces=250_000,
+        fade=0.25,
         symmetric=True,
         test_games=4,
         keep="last",

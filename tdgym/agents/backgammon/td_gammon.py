@@ -20,9 +20,9 @@ from tdgym.agents.backgammon.network import Design
 from tdgym.agents.backgammon.search import MAX_PLIES, Search, new_search
 from tdgym.agents.backgammon.training import ROUND, Team
 from tdgym.agents.evaluation import MAX_EPISODES, MAX_WORKERS, Evaluation
-from tdgym.agents.fixed import Savable
 from tdgym.agents.history import History
 from tdgym.agents.masks import SeenMasks
+from tdgym.agents.plain import Savable
 from tdgym.agents.player import Actor, Player
 from tdgym.agents.policies import all_legal
 from tdgym.agents.schedules import Decay, Dial

@@ -11,8 +11,8 @@ from tdgym.agents import evaluation, layers, linear, rows, saving
 from tdgym.agents.agent import overrides
 from tdgym.agents.archive import Archive
 from tdgym.agents.features import FeatureSpace
-from tdgym.agents.fixed import Savable
 from tdgym.agents.masks import SeenMasks
+from tdgym.agents.plain import Savable
 from tdgym.agents.player import Actor, Player
 from tdgym.agents.policies import Best, new_ranking
 from tdgym.wrappers.observations import Observations

@@ -12,8 +12,8 @@ from tdgym import checks, jit, splitmix
 from tdgym.agents import layers
 from tdgym.agents.agent import Agent, overrides
 from tdgym.agents.evaluation import Evaluation
-from tdgym.agents.fixed import FixedPolicy
 from tdgym.agents.masks import checked_mask
+from tdgym.agents.plain import PlainAgent
 from tdgym.agents.tetris.controller import Controller
 from tdgym.agents.tetris.greedy import Game, Greedy, copy_state, new_game, shortcut
 from tdgym.envs.copying import duplicate
@@ -96,7 +96,7 @@ class Stepped:
         return int(self.base.predict(observation, deterministic=True, **masks)[0])
 
 
-class Rollout(FixedPolicy):
+class Rollout(PlainAgent):
     """Tries each placement, lets a base controller play on, and takes the one that lasts longest.
 
     All placements meet the same pieces, which are not the game's own. The base's move stands if it

@@ -62,7 +62,7 @@ def play(
     seed: int,
     max_steps: int,
 ) -> Evaluation:
-    """The episodes of `evaluate(seed=seed)`, side by side, since a network is slow on single ones."""
+    """The episodes of `evaluate(seed=seed)`, side by side, as a network is quickest."""
     n = envs.num_envs
     result, going = (
         Evaluation(np.zeros(n), np.zeros(n, np.int64), np.ones(n, bool)),

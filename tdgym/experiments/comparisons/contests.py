@@ -11,7 +11,7 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete
 
-from tdgym.agents import layers
+from tdgym.agents import LinearDecay, layers
 from tdgym.experiments.comparisons.terms import RAW, Contest, Entrant, Features
 from tdgym.experiments.registered import spec_of
 from tdgym.wrappers.bounds import ABSURD
@@ -37,9 +37,10 @@ ZOO: dict[str, tuple[int, dict[str, Any]]] = {
     "A2C": (10**6, _ON_POLICY),
 }
 
-# From examples/tune-car.toml, whose seeds no comparison uses.
-CAR_SARSA: dict[str, Any] = {"epsilon": 0.05}
-CAR_TILES = Features("tiles", "TileCoding", {"tilings": 8, "tiles": 8})
+TILES, FINE_TILES = (
+    Features("tiles", "TileCoding"),
+    Features("fine tiles", "TileCoding", {"tiles": 14}),
+)
 
 
 def contest(task: str, steps: int | None) -> Contest:
@@ -53,15 +54,22 @@ def contest(task: str, steps: int | None) -> Contest:
 def _car(spec: EnvSpec, asked: int | None) -> Contest:
     steps = asked or CAR_STEPS
     entrants = [
-        Entrant("Sarsa", CAR_TILES, steps, CAR_SARSA, "tuned"),
-        Entrant("QLearning", CAR_TILES, steps),
+        Entrant("Sarsa", FINE_TILES, steps, _tuned_sarsa(steps), "tuned"),
+        Entrant("Sarsa", TILES, steps),
+        Entrant("QLearning", TILES, steps),
         Entrant("Sarsa", RAW, steps),
     ]
     for agent, (tuned_for, settings) in ZOO.items():
-        entrants += [Entrant(agent, x, steps, settings, "RL Zoo") for x in (RAW, CAR_TILES)]
+        entrants += [Entrant(agent, x, steps, settings, "RL Zoo") for x in (RAW, TILES)]
         if CAR_STEPS <= steps != tuned_for:
             entrants.append(Entrant(agent, RAW, tuned_for, settings, "RL Zoo"))
     return Contest(spec, steps, entrants, max_steps=1000)
+
+
+def _tuned_sarsa(steps: int) -> dict[str, Any]:
+    """The best of examples/tune-car.toml, which has seeds of its own."""
+    alpha, epsilon = LinearDecay(0.04, 0, steps=steps), LinearDecay(0.15, 0.02, steps=steps)
+    return {"alpha": alpha, "epsilon": epsilon, "gamma": 0.98, "lam": 0.85}
 
 
 def _walk(spec: EnvSpec, asked: int | None) -> Contest:

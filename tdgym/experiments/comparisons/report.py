@@ -124,7 +124,7 @@ class Comparison:
         score = "the exact value error, weighted by the on-policy distribution"
         if plan["measure"] == "return":
             score = (
-                f"the mean return of {plan['episodes']:,} greedy episodes, the same for every agent. "
+                f"the mean return of {plan['episodes']:,} greedy episodes, the same for all. "
                 f"A time limit, or else step {plan['max_steps']:,}, cuts them short"
             )
         return (

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 import gymnasium as gym
@@ -90,7 +90,8 @@ class Contest:
         terms = {
             name: getattr(self, name) for name in ("steps", "episodes", "max_steps", "measure")
         }
-        return {"env": self.spec.id, **terms, "entrants": [asdict(one) for one in self.entrants]}
+        entrants = [vars(one) | {"features": vars(one.features)} for one in self.entrants]
+        return {"env": self.spec.id, **terms, "entrants": entrants}
 
 
 class Scorecard:

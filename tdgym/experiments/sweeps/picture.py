@@ -70,9 +70,9 @@ def _draw_line(axes: Any, x: Any, line: list[dict[str, Any]], label: str, look: 
 def _crop(axes: Any, summary: list[dict[str, Any]], sign: int) -> None:
     """Let the worst points leave the frame, where they would flatten all the others."""
     means = np.sort([sign * row["mean"] for row in summary if row["mean"] is not None])
-    if len(means) > 8 and (reach := 2 * (means[-1] - np.quantile(means, 0.25))):
-        if means[0] < means[-1] - 2 * reach:
-            axes.set_ylim(sorted(sign * (means[-1] + reach * np.array([-1, 0.1]))))
+    reach = 2 * (means[-1] - np.quantile(means, 0.25)) if len(means) > 8 else 0
+    if reach and means[0] < means[-1] - 2 * reach:
+        axes.set_ylim(sorted(sign * (means[-1] + reach * np.array([-1, 0.1]))))
 
 
 def _title(plan: Plan, summary: list[dict[str, Any]], panels: int) -> str:

@@ -1,4 +1,4 @@
-"""The agents' interface, for players that do not learn as they play."""
+"""The agents' interface, for players that have no part in the compiled learning loop."""
 
 from abc import ABC, abstractmethod
 from os import PathLike
@@ -11,10 +11,14 @@ from tdgym.agents import evaluation, layers, saving
 from tdgym.agents.archive import Archive
 
 
-class FixedPolicy(ABC):
-    """Plays in the standard loop, under `evaluate`, and under SB3's `evaluate_policy`."""
+class PlainAgent(ABC):
+    """Plays in the standard loop, under `evaluate`, and under SB3's `evaluate_policy`.
 
-    _env: layers.Env
+    A subclass gives `act` and `predict`, and `observe` if it learns.
+    """
+
+    def __init__(self, env: layers.Env) -> None:
+        self._env = env
 
     @property
     def env(self) -> Any:
@@ -65,7 +69,7 @@ class FixedPolicy(ABC):
         return None
 
 
-class Savable(FixedPolicy):
+class Savable(PlainAgent):
     """One that `tdgym.load` can open."""
 
     @property

@@ -1,0 +1,70 @@
+"""The classic results of the field. Each experiment is a function that returns a `Finding`."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from pkgutil import resolve_name
+
+from tdgym import checks
+from tdgym.experiments import dispatch, folders, ledger
+from tdgym.experiments.classics.catalogue import ALL, EXPERIMENTS
+from tdgym.experiments.findings import Finding, Key
+
+__all__ = ["experiment", "reproduce"]
+
+MAX_RUNS = 100_000
+APART = 10**6  # seeds, so that no two values of `seed` share a run
+
+
+def experiment(name: str) -> Callable[..., Finding]:
+    """The function of an experiment, which takes `runs` and `seed` if chance plays a part in it."""
+    function: Callable[..., Finding] = resolve_name(
+        f"{__name__}.{EXPERIMENTS[checks.one_of('an experiment', name, EXPERIMENTS)].function}"
+    )
+    return function
+
+
+def reproduce(
+    names: str | Iterable[str] = "all",
+    out: ledger.Where | None = None,
+    *,
+    runs: int | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+    report: Callable[[str], None] = lambda text: None,
+) -> dict[str, dict[str, Key]]:
+    """Run experiments, write each one's picture and numbers as it ends, and return their keys.
+
+    Args:
+        names: From `tdgym list`. "all" stands for all but the long ones.
+        out: The folder, or if it is in use, where a new one goes. By default `runs/reproduce-N`.
+        runs: How many runs to average, in place of each experiment's own number.
+        seed: Fixes them.
+        workers: The number of processes, by default one for each core.
+        report: Told each experiment's key figures, and its files.
+    """
+    given = [names] if isinstance(names, str) else list(names) or [""]
+    given = [checks.one_of("an experiment", name, ["all", *EXPERIMENTS]) for name in given]
+    chosen = {one for name in given for one in (ALL if name == "all" else [name])}
+    options = {"seed": APART * checks.whole("seed", seed, 0, 10**9)}
+    options |= {} if runs is None else {"runs": checks.whole("runs", runs, high=MAX_RUNS)}
+    dispatch.checked_workers(workers)
+
+    longest_first = sorted(chosen, key=lambda name: (-EXPERIMENTS[name].seconds, name))
+    first_file = f"{longest_first[0]}.csv"
+    folder = folders.new_folder(None if out is None else Path(out), "reproduce", first_file)
+    jobs = {name: partial(_run, name, folder.absolute(), options) for name in longest_first}
+    keys = {}
+    for name, (found, text) in dispatch.results(jobs, workers):
+        keys[name] = found
+        report(f"{text}\nWrote {folder / name}.png and .csv\n")
+    return {name: keys[name] for name in EXPERIMENTS if name in keys}
+
+
+def _run(name: str, folder: Path, options: dict[str, int]) -> tuple[dict[str, Key], str]:
+    function = experiment(name)
+    takes = inspect.signature(function).parameters
+    finding = function(**{option: value for option, value in options.items() if option in takes})
+    finding.write(folder, name)
+    return finding.keys, str(finding)

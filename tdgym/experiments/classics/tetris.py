@@ -1,0 +1,105 @@
+"""Tetris: the published controllers, and the classic learners on the 22 features."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+import tdgym
+from tdgym.agents import LambdaPolicyIteration
+from tdgym.experiments import style
+from tdgym.experiments.findings import Finding, measured
+from tdgym.experiments.presets import preset
+from tdgym.wrappers import AfterstateFeatures
+
+SCHERRER = "Scherrer et al. (2015)"
+CONTROLLERS = {
+    "dellacherie": (2410, "a separate program, 33,080 games"),
+    "bcts": (3800, SCHERRER),
+    "dt20": (4300, SCHERRER),
+    "dt10": (5000, SCHERRER),
+    "best": (None, ""),
+}
+LEARNERS = {
+    "tetris-lambda-pi": ("λ-policy iteration", 4000, "published"),
+    "tetris-natural-gradient": ("natural gradient", 6800, "Kakade"),
+    "tetris-linear-program": ("linear program", 4700, "de Farias and Van Roy"),
+    "tetris-cross-entropy": ("cross-entropy", 349_000, "Szita and Lőrincz"),
+}
+
+
+def controllers(runs: int = 10_000, seed: int = 0) -> Finding:
+    """Each run is a game."""
+    finding = Finding(f"Tetris controllers on 10×10, over {runs:,} games each")
+    axes, lines = finding.panels[0], np.arange(0, 30_001, 250)
+    for name, (reference, source) in CONTROLLERS.items():
+        scores = (
+            tdgym.pretrained(f"tetris-{name}", height=10).evaluate(runs, seed, workers=2).returns
+        )
+        finding.line(axes, f"{name}, mean {scores.mean():,.0f}", lines, scores[:, None] >= lines)
+        finding.key(f"lines, tetris-{name}", scores, reference, source)
+    axes.set(xlabel="lines", ylabel="share of the games that get so far", yscale="log")
+    axes.set_ylim(0.01, 1.05)
+    axes.legend()
+    return finding
+
+
+def learners(runs: int = 3, seed: int = 0, iterations: int | None = None) -> Finding:
+    title = "The classic learners on the 22 features, 10×20: a line for each run"
+    finding = Finding(title, columns=4, size=(12, 3.8), sharey=True)
+    for axes, (name, (label, reference, source)) in zip(
+        finding.panels, LEARNERS.items(), strict=True
+    ):
+        recipe, scores = preset(name), []
+        for run in range(runs):
+            learner = recipe.make(seed=seed + run)
+            learner.learn(iterations=iterations or recipe.budget["iterations"])
+            draw(
+                finding,
+                axes,
+                f"run {run + 1}",
+                learner.curve.means,
+                color=style.BLUE,
+                linewidth=0.9,
+            )
+            scores.append(learner.evaluate(300, seed + run, workers=2).returns.mean())
+        axes.axhline(reference, color=style.RED, linestyle="--", label="published")
+        axes.set_title(label)
+        finding.key(f"lines, {label}", scores, reference, source)
+    finding.panels[0].legend(handles=finding.panels[0].lines[-1:])
+    return finding
+
+
+def terminal_values(runs: int = 3, seed: int = 0, iterations: int = 60) -> Finding:
+    title = "λ-policy iteration under two values of a lost board: a line for each run"
+    finding = Finding(title, columns=2, sharey=True)
+    references = {(0.5, "zeros"): 4336, (0.5, "features"): 992}
+    references |= {(0.9, "zeros"): 4852, (0.9, "features"): 7031}
+    for (lam, final), reference in references.items():
+        axes, env = (
+            finding.panels[lam == 0.9],
+            AfterstateFeatures(gym.make("tdgym/Tetris-v0"), final=final),
+        )
+        look = (
+            {"color": style.BLUE} if final == "zeros" else {"color": style.RED, "linestyle": "--"}
+        )
+        label, late = "worth 0" if final == "zeros" else "valued by its features", []
+        for run in range(runs):
+            learner = LambdaPolicyIteration(env, lam=lam, seed=seed + run).learn(
+                iterations=iterations
+            )
+            draw(
+                finding, axes, f"{label}, run {run + 1}", learner.curve.means, linewidth=0.9, **look
+            )
+            late.append(learner.curve.means[-10:].mean())
+        finding.key(f"the last 10 iterations, λ = {lam}, {label}", late, reference, measured(1))
+        axes.set_title(f"λ = {lam}")
+    lines = finding.panels[0].lines[::runs]
+    finding.panels[0].legend(lines, [line.get_label().partition(",")[0] for line in lines])
+    return finding
+
+
+def draw(finding: Finding, axes: Any, label: str, means: Any, **look: Any) -> None:
+    finding.line(axes, label, np.arange(len(means)) + 1, means, **look)
+    axes.set(xlabel="iteration", yscale="log")
+    finding.panels[0].set_ylabel("lines a game")

@@ -1,0 +1,107 @@
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from scipy import stats
+
+import tdgym
+from tdgym.agents import Sarsa
+from tdgym.cli import main
+from tdgym.experiments.comparisons import baselines, contests
+from tdgym.experiments.comparisons.report import bootstrap
+from tdgym.experiments.comparisons.terms import RAW, Scorecard
+from tdgym.wrappers import TileCoding
+
+SMALL = {"steps": 130, "seeds": 1, "episodes": 2, "workers": 1}
+
+
+@pytest.fixture(autouse=True)
+def quickly(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("tdgym.experiments.comparisons.terms.CHECKPOINTS", 1)
+
+
+@pytest.mark.parametrize(
+    ("task", "agents"),
+    [
+        ("MountainCar-v0", {"Sarsa", "QLearning", "DQN", "PPO", "A2C"}),
+        ("random-walk", {"TD", "PPO", "A2C"}),
+        ("tetris", {"AfterstateTD", "Sarsa", "MaskablePPO"}),
+        ("backgammon", {"AfterstateTD", "Sarsa", "MaskablePPO"}),
+        ("Blackjack-v1", {"Sarsa", "QLearning", "DQN", "PPO", "A2C"}),
+    ],
+)
+def test_everyone_is_judged_at_the_same_step(task, agents):
+    result = tdgym.compare(task, **SMALL)
+    assert {row["agent"] for row in result.summary} == agents
+    assert [row["steps"] for row in result.rows] == [130] * len(result.summary)
+    assert all(np.isfinite(row["score"]) and row["cpu_seconds"] > 0 for row in result.summary)
+    assert str(result) in (result.folder / "report.md").read_text("utf-8")
+
+
+def test_the_command_gives_what_a_user_would_get_and_resumes(capsys):
+    line = "compare mountain-car --steps 20000 --seeds 2 --episodes 5 --agents Sarsa --workers 1"
+    assert main(line.split()) == 0
+    table = capsys.readouterr().out
+    env = TileCoding(gym.make("tdgym/MountainCar-v0"))
+    runs = [Sarsa(env, seed=s).learn(20_000).evaluate(5, s, max_steps=1000) for s in range(2)]
+    assert f"| {np.mean([run.returns for run in runs]):.4g} " in table.splitlines()[3]
+    assert main(line.split()) == 0
+    assert capsys.readouterr().out == table  # down to the CPU times
+    assert [path.name for path in Path("runs").iterdir()] == ["compare-mountain-car-1"]
+
+
+@pytest.mark.parametrize("task", ["mountain-car", "MountainCar-v0"])
+def test_both_sides_play_the_same_episodes(task):
+    contest = contests.contest(task, None)
+    agent = Sarsa(contest.make(contests.TILES), seed=0).learn(12_000)
+    envs = contest.make_vec(contests.TILES, 12)
+    theirs = baselines.play(
+        lambda seen, _: agent.predict(seen, deterministic=True)[0], envs, 3, 170
+    )
+    np.testing.assert_equal(vars(theirs), vars(agent.evaluate(12, 3, max_steps=170)))
+    assert len(set(theirs.returns)) > 1
+
+
+def test_the_zoo_settings_reach_sb3_at_their_own_budgets_too():
+    contest = contests.contest("MountainCar-v0", None)
+    raw = {(one.agent, one.steps): one for one in contest.entrants if one.features == RAW}
+    assert {key for key in raw if key[1] != 120_000} == {("PPO", 10**6), ("A2C", 10**6)}
+    dqn, ppo = (baselines._model(contest, raw[name, 120_000], 0) for name in ("DQN", "PPO"))
+    assert (dqn.gamma, dqn.gradient_steps, dqn.policy.net_arch) == (0.98, 8, [256, 256])
+    assert (ppo.n_envs, ppo.n_steps, ppo.get_vec_normalize_env().norm_obs) == (16, 16, True)
+    assert {one.origin for one in contests.contest("CartPole-v1", None).entrants} == {"defaults"}
+
+
+@pytest.mark.parametrize("task", ["CartPole-v1", "Acrobot-v1", "puddle-world"])
+def test_any_box_gets_tiles_that_a_network_can_take(task):
+    contest = contests.contest(task, None)
+    assert 100 < contest.make(contest.entrants[0].features).observation_space.nvec.sum() <= 5000
+
+
+def test_time_spent_in_evaluation_is_not_counted(monkeypatch):
+    monkeypatch.setattr("time.process_time", iter([0, 1, 50, 52, 90]).__next__)
+    card = Scorecard(lambda: (0, 0))
+    card.mark(1), card.mark(2)
+    assert [point["cpu_seconds"] for point in card.points] == [1, 3]
+
+
+def test_the_bootstrap_is_scipys():
+    samples = np.random.default_rng(1).exponential(size=12)
+    theirs = stats.bootstrap([samples], np.mean, method="percentile", rng=0).confidence_interval
+    np.testing.assert_allclose(bootstrap(samples)[1:], theirs, rtol=0.04)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("tetriss", "did you mean 'tetris'"),
+        ("Pendulum-v1", "Discrete action space"),
+        ("tetris --agents MaskedPPO", "did you mean 'MaskablePPO'"),
+    ],
+)
+def test_a_mistake_is_refused_before_any_run(line, cause, capsys):
+    assert main(["compare", *line.split()]) == 1
+    assert cause in capsys.readouterr().err
+    assert not Path("runs").exists()

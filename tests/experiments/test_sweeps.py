@@ -1,0 +1,213 @@
+import csv
+import os
+import signal
+import subprocess
+import sys
+import time
+import tomllib
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import psutil
+import pytest
+from distributed import LocalCluster
+
+import tdgym
+from tdgym.agents import LinearDecay, Sarsa
+from tdgym.cli import main
+from tdgym.experiments.sweeps import Sweep, reading
+from tdgym.experiments.sweeps.results import points
+from tdgym.experiments.sweeps.trial import Trial
+from tests.helpers import Spaces, car
+
+TEXT = """\
+env = "tdgym/MountainCar-v0"
+encoder = "TileCoding"
+agent = "Sarsa"
+episodes = 5
+seeds = 3
+
+[settings]
+env.max_episode_steps = 2000
+
+[grid]
+alpha = [0.05, 0.1, 5]
+lam = [0, 0.9]
+"""
+PLAN = tomllib.loads(TEXT)
+
+
+@pytest.fixture(autouse=True)
+def file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("car.toml").write_text(TEXT)
+
+
+@pytest.fixture(scope="module")
+def alone(tmp_path_factory):
+    return tdgym.sweep(PLAN, tmp_path_factory.mktemp("alone"), workers=1)
+
+
+def stamps(folder):
+    return {path.name: path.stat().st_ino for path in Path(folder).glob("runs/*.json")}
+
+
+def test_each_row_is_the_run_that_a_user_would_make(alone):
+    row = alone.rows[10]
+    assert (row["alpha"], row["lam"], row["seed"]) == (0.1, 0.9, 1)
+    agent = Sarsa(car(max_episode_steps=2000), 0.1, lam=0.9, seed=1).learn(episodes=5)
+    assert (row["score"], row["steps"]) == (agent.history.returns.mean(), agent.steps)
+    assert alone.summary[3]["mean"] == np.mean([row["score"] for row in alone.rows[9:12]])
+    assert alone.best["lam"] == 0.9
+
+
+def test_divergence_is_recorded_and_stops_nothing(alone):
+    with (alone.folder / "results.csv").open() as file:
+        assert [row["status"] for row in csv.DictReader(file)] == ["finished"] * 12 + [
+            "diverged"
+        ] * 6
+    assert [(row["diverged"], row["mean"]) for row in alone.summary[4:]] == [(3, None)] * 2
+
+
+def test_the_picture_has_a_line_for_each_lambda(alone):
+    (axes,) = alone.figure().axes
+    lines, labels = axes.get_legend_handles_labels()
+    assert (labels, axes.get_xlabel()) == (["λ = 0", "λ = 0.9"], "α")
+    np.testing.assert_equal(
+        lines[1].get_ydata(), [*(alone.summary[i]["mean"] for i in (1, 3)), np.nan]
+    )
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_dask_cluster_gives_the_same(alone):
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, processes=True, **options) as cluster:
+        assert main(["sweep", "car.toml", "--scheduler", cluster.scheduler_address]) == 0
+        assert cluster.scheduler.n_tasks >= 18
+    assert Path("runs/car-1/results.csv").read_text() == (alone.folder / "results.csv").read_text()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it kills by signal")
+def test_it_survives_the_death_of_a_worker_and_of_itself(alone):
+    Path("long.toml").write_text(TEXT.replace("seeds = 3", "seeds = 60"))
+    command = [
+        sys.executable,
+        "-m",
+        "tdgym",
+        "sweep",
+        "long.toml",
+        "--workers",
+        "2",
+        "--out",
+        "out",
+    ]
+
+    def wait_for(runs):
+        while len(stamps("out")) < runs:
+            assert process.poll() is None
+            time.sleep(0.005)
+        return [p for p in psutil.Process(process.pid).children() if "Loky" in str(p.cmdline())]
+
+    with subprocess.Popen(command) as process:
+        try:
+            wait_for(10)[0].kill()
+            workers = wait_for(len(stamps("out")) + 40)
+        finally:
+            os.kill(process.pid, signal.SIGKILL)
+    assert psutil.wait_procs(workers, timeout=20)[1] == [] or all(
+        worker.status() == "zombie" for worker in workers
+    )
+    before = stamps("out")
+    assert len(before) < 360
+    resumed = tdgym.sweep("long.toml", "out", workers=1)
+    assert before.items() <= stamps("out").items()
+    assert len(resumed.rows) == 360
+    assert resumed.rows == tdgym.sweep("long.toml", "whole", workers=1).rows
+
+
+def test_a_changed_file_is_never_mixed_in(capsys):
+    tdgym.sweep("car.toml", workers=1)
+    before = stamps("runs/car-1")
+    reordered = TEXT.replace("lam = [0, 0.9]\n", "").replace(
+        "[grid]", "[grid]\nlam = [0.0, 0.9] # λ"
+    )
+    Path("car.toml").write_text(reordered, "utf-8-sig", newline="\r\n")
+    assert tdgym.sweep("car.toml", workers=1).folder == Path("runs/car-1")
+
+    Path("car.toml").write_text(TEXT.replace("2000", "1000"))
+    with pytest.raises(FileExistsError, match="max_episode_steps was 2000, and is now 1000"):
+        tdgym.sweep("car.toml", "runs/car-1")
+    assert main(["sweep", "car.toml", "--workers", "1"]) == 0
+    assert "holds another sweep" in capsys.readouterr().err
+    assert (stamps("runs/car-1"), len(stamps("runs/car-2"))) == (before, 18)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("episodes", "episods", "did you mean 'episodes'"),
+        ('"Sarsa"', '"sarsa"', "did you mean 'Sarsa'"),
+        ("Car-v0", "Car", "did you mean 'tdgym/MountainCar-v0'"),
+        ("TileCoding", "TileCode", "did you mean 'TileCoding'"),
+        ("lam =", "lambda =", "did you mean 'lam'"),
+        ("env.max_episode_steps", "encoder.tiling", "did you mean 'tilings'"),
+        ("env.max_episode_steps", "env.max_steps", "did you mean 'max_episode_steps'"),
+        ("[0, 0.9]", "[0, 1.9]", r"between 0 and 1, not 1.9 \(at alpha = 0.05, lam = 1.9\)"),
+        ("[0, 0.9]", "0.9", "needs a list"),
+        ("[0, 0.9]", "[0, 0.0]", "twice"),
+        ("[0, 0.9]", "[0, 0.9", "not valid TOML"),
+        ("[grid]", "[grid]\nseeds = [1, 2]", "belongs at the top"),
+        ("[settings]", "[settings]\nlam = 0", "in both"),
+        ("seeds = 3", "seeds = 10_000_000", "at most"),
+        ("seeds = 3", "steps = 3", "exactly one of"),
+        ("episodes", "iterations", "Sarsa.learn"),
+        ("seeds = 3", 'measure = "value_error"', "does not learn the values"),
+        ('"tdgym/', '"planted:tdgym/', "import its package first"),
+    ],
+)
+def test_a_mistake_is_refused_before_any_run(old, new, cause, monkeypatch):
+    monkeypatch.syspath_prepend(".")
+    Path("planted.py").write_text("open('ran', 'w')")
+    Path("car.toml").write_text(TEXT.replace(old, new))
+    with pytest.raises(ValueError, match=cause):
+        tdgym.sweep("car.toml")
+    assert not Path("runs").exists()
+    assert not Path("ran").exists()
+
+
+def test_schedules_several_agents_and_evaluation():
+    decay = {"kind": "LinearDecay", "start": 0.1, "end": 0, "episodes": 5}
+    plan = PLAN | {"agent": ["Sarsa", "QLearning"], "grid": {"epsilon": [decay]}, "seeds": [4]}
+    result = tdgym.sweep(plan | {"evaluation": {"episodes": 2}}, workers=1)
+    agent = Sarsa(car(max_episode_steps=2000), epsilon=LinearDecay(0.1, 0, episodes=5), seed=4)
+    assert [row["agent"] for row in result.rows] == ["Sarsa", "QLearning"]
+    assert result.rows[0]["score"] == agent.learn(episodes=5).evaluate(2, 4).returns.mean()
+
+
+def test_a_users_text_stays_text(monkeypatch):
+    spec = gym.envs.registration.EnvSpec("Named-v0", lambda name: Spaces(gym.spaces.Discrete(2)))
+    monkeypatch.setitem(gym.registry, spec.id, spec)
+    grid = {"env.name": ["=1+1", r"$\oops$"]}
+    result = tdgym.sweep({"env": spec.id, "agent": "Sarsa", "episodes": 1, "grid": grid}, workers=1)
+    assert "\n'=1+1," in (result.folder / "results.csv").read_text()
+
+
+@pytest.mark.parametrize(
+    "path", Path(__file__).parents[2].glob("examples/*.toml"), ids=lambda p: p.name
+)
+def test_the_example_files_are_sound(path):
+    plan = reading.plan(reading.contents(path))
+    assert Trial.checked(plan, points(plan)[-2]).run(0)["status"] in ("finished", "diverged")
+
+
+def test_format_version_1_opens():
+    """Never write saved_v1/ again."""
+    old = Sweep(Path(__file__).with_name("saved_v1"))
+    assert [(row["alpha"], row["seed"], row["status"]) for row in old.rows] == [
+        (0.1, 0, "finished"),
+        (0.1, 1, "finished"),
+        (5, 0, "diverged"),
+        (5, 1, "diverged"),
+    ]
+    assert old.best["mean"] == (old.rows[0]["score"] + old.rows[1]["score"]) / 2

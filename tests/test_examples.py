@@ -1,0 +1,40 @@
+"""Each example runs, at a smaller size. Those that can learn in that time must."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+from moviepy import VideoFileClip
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+# The size to run at, and the range that the result must lie in.
+SIZES = {
+    "by_hand": (100, -150, -90),
+    "dqn_on_tiles": (300, -1000, -80),
+    "maskable_ppo_tetris": (1024, 0, 5),
+    "maskable_ppo_backgammon": (1024, 0.02, 0.98),
+    "third_party": (20_000, -400, -60),
+    "own_encoder": (40_000, -200, -80),
+    "own_update_rule": (50_000, -400, -80),
+}
+
+
+def main_of(name):
+    return runpy.run_path(str(EXAMPLES / f"{name}.py"))["main"]
+
+
+def test_none_is_left_out():
+    assert {path.stem for path in EXAMPLES.glob("*.py")} == {*SIZES, "record_video"}
+
+
+@pytest.mark.parametrize("name", SIZES)
+def test_it_runs(name):
+    size, least, most = SIZES[name]
+    assert least <= main_of(name)(size) <= most
+
+
+def test_the_video_shows_each_piece(tmp_path):
+    with VideoFileClip(main_of("record_video")(5, str(tmp_path / "videos"))) as clip:
+        first, *_, last = frames = list(clip.iter_frames())
+    assert (len(frames), first.shape) == (6, (540, 960, 3))
+    assert (first != last).any()
