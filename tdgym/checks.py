@@ -88,7 +88,9 @@ def keywords(function: Any) -> list[str] | None:
     """
     chain = function.__mro__[:-1] if inspect.isclass(function) else ()
     names: list[str] = []
-    for link in [c.__init__ for c in chain if "__init__" in vars(c)] if chain else [function]:
+    for link in (
+        [vars(c)["__init__"] for c in chain if "__init__" in vars(c)] if chain else [function]
+    ):
         given = inspect.signature(link).parameters.values()
         names += [p.name for p in given if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
         if all(p.kind != p.VAR_KEYWORD for p in given):

@@ -36,7 +36,7 @@ def write_png(path: str | os.PathLike[str], figure: Any) -> None:
 def write_csv(path: str | os.PathLike[str], rows: Sequence[Mapping[str, Any]]) -> None:
     """Write rows under all the names that they use. Text stays text in a spreadsheet."""
     names, text = list({name: None for row in rows for name in row}), io.StringIO()
-    lines = [names, *([row.get(name) for name in names] for row in rows)]
+    lines: list[list[Any]] = [names, *([row.get(name) for name in names] for row in rows)]
     csv.writer(text, lineterminator="\n").writerows(map(_inert, line) for line in lines)
     with replacing(path) as file:
         file.write(text.getvalue().encode())

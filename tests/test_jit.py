@@ -50,6 +50,22 @@ def test_a_kernel_does_what_python_does(exclusive):
     np.testing.assert_array_equal(compiled.values, plain.values)
 
 
+def bit_facts(rows):
+    jit.store(rows, 1, 0, jit.bit_length(jit.load(rows, 0, 0)))
+    jit.store(rows, 2, 0, jit.smear(jit.load(rows, 0, 0)))
+
+
+def test_lanes_find_the_top_bit_of_any_word():
+    """Some CPUs go by way of floats, which round where many bits are set."""
+    rows = np.zeros((3, jit.LANES), np.int32)
+    kernel, unsigned = jit.bind(bit_facts, rows), rows.view(np.uint32)
+    for top in range(33):
+        unsigned[0] = words = [max(2**top - n, 0) % 2**32 for n in (*range(15), 2**top // 2 - 1)]
+        kernel()
+        assert unsigned[1].tolist() == [word.bit_length() for word in words]
+        assert unsigned[2].tolist() == [2 ** word.bit_length() - 1 for word in words]
+
+
 def test_kernels_count_no_references():
     """`_nrt` is private to Numba. If it stopped working, allocation would be allowed again."""
     with pytest.raises(numba.core.errors.NumbaError, match="zeros"):

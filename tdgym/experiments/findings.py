@@ -58,16 +58,26 @@ class Finding:
         self.rows: list[dict[str, Any]] = []
         self.keys: dict[str, Key] = {}
 
-    def line(self, axes: Any, label: str, x: ArrayLike, y: ArrayLike, **look: Any) -> None:
-        """Draw exact values, or with a row of `y` for each run, their mean and its interval."""
+    def line(
+        self,
+        axes: Any,
+        label: str,
+        x: ArrayLike,
+        y: ArrayLike,
+        ceiling: float = np.inf,
+        **look: Any,
+    ) -> None:
+        """Draw exact values, or with a row of `y` for each run, their mean and its interval.
+
+        A mean above `ceiling` is drawn there, with no interval. Put it out of the frame, where
+        runs diverge, and their intervals would fill the picture.
+        """
         mean, error = mean_and_error(np.atleast_2d(y))
         look.setdefault("color", style.DISTINCT[len(axes.lines) % len(style.DISTINCT)])
         with np.errstate(all="ignore"):
             low, high = mean - error, mean + error
-        clear = np.isfinite(mean) & (np.abs(mean) < 1e100)
-        style.band(
-            axes, x, *(np.where(clear, v, np.nan) for v in (mean, low, high)), label=label, **look
-        )
+        shown = (np.where(mean > ceiling, ceiling, values) for values in (mean, low, high))
+        style.band(axes, x, *shown, label=label, **look)
         axes.grid(True, alpha=0.3)
         self._note(axes, label, x=x, y=mean, low=low, high=high)
 

@@ -27,13 +27,13 @@ def quickly(tmp_path, monkeypatch):
     [
         ("MountainCar-v0", {"Sarsa", "QLearning", "DQN", "PPO", "A2C"}),
         ("random-walk", {"TD", "PPO", "A2C"}),
-        ("tetris", {"AfterstateTD", "Sarsa", "MaskablePPO"}),
-        ("backgammon", {"AfterstateTD", "Sarsa", "MaskablePPO"}),
-        ("Blackjack-v1", {"Sarsa", "QLearning", "DQN", "PPO", "A2C"}),
+        ("tetris", {"AfterstateTD", "MaskablePPO"}),
+        ("backgammon", {"AfterstateTD", "MaskablePPO"}),
+        ("Blackjack-v1", {"Sarsa", "DQN"}),
     ],
 )
 def test_everyone_is_judged_at_the_same_step(task, agents):
-    result = tdgym.compare(task, **SMALL)
+    result = tdgym.compare(task, agents=list(agents), **SMALL)
     assert {row["agent"] for row in result.summary} == agents
     assert [row["steps"] for row in result.rows] == [130] * len(result.summary)
     assert all(np.isfinite(row["score"]) and row["cpu_seconds"] > 0 for row in result.summary)

@@ -194,7 +194,7 @@ def test_a_users_text_stays_text(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "path", Path(__file__).parents[2].glob("examples/*.toml"), ids=lambda p: p.name
+    "path", sorted(Path(__file__).parents[2].glob("examples/*.toml")), ids=lambda p: p.name
 )
 def test_the_example_files_are_sound(path):
     plan = reading.plan(reading.contents(path))

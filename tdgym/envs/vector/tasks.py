@@ -163,7 +163,7 @@ class TaskVectorEnv(VectorEnv[Any, Any, Any]):
                 f"step needs {self.num_envs:,} whole numbers, an action for each environment, not "
                 f"{actions.dtype} of shape {actions.shape}"
             )
-        actions = np.require(actions, np.int64, "CAW")
+        actions = np.require(actions, np.int64, ["C", "A", "W"])
         if actions.view(np.uint64).max() >= n_actions:  # unsigned, a negative one is vast
             i = (actions.view(np.uint64) >= n_actions).argmax()
             raise ValueError(

@@ -44,7 +44,7 @@ def bootstrapping(runs: int = 100, seed: int = 0) -> Finding:
     env, axes = walk(groups=20), finding.panels[1]
     alphas = [0, 0.02, 0.04, 0.08, 0.14, 0.24, 0.32, 0.4, 0.5, 0.6, 0.8, 1]
     references = {1: 0.415, 4: 0.289, 16: 0.430}
-    for n, look in zip(2 ** np.arange(10), style.ordered(10), strict=True):
+    for n, look in zip([2**k for k in range(10)], style.ordered(10), strict=True):
         agents = [NStepTD(env, alpha, n=n, seed=seed) for alpha in alphas]
         weights = [agent.repeat(runs, 10, weights_after=range(1, 11)).weights for agent in agents]
         errors = analysis.value_error(env, weights, weighting="uniform").mean(axis=2)

@@ -24,7 +24,7 @@ def td(runs: int = 300, seed: int = 0) -> Finding:
     draw(finding, 0, "semi-gradient off-policy TD, one run", "steps", sampled(agent))
     path = analysis.expected_updates(ENV, STEPS, 0.01, **SET_UP)
     draw(finding, 1, "semi-gradient DP", "sweeps", path)
-    finding.key("w₈ under TD, the median run", np.median(last[:, 7]), 339, measured(300))
+    finding.key("w₈ under TD", last[:, 7], 339, f"the median in {measured(300)}")
     finding.key("w₈ under DP", path[-1, 7], 335.001, EXACT)
     return finding
 

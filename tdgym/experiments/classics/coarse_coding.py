@@ -20,7 +20,8 @@ def widths(runs: int = 5, seed: int = 0) -> Finding:
     for column, (width, references) in enumerate(REFERENCES.items()):
         centers = np.linspace(250 * width, 1000 - 250 * width, FEATURES) - 0.5
         X = CoarseCoding(gym.make("tdgym/RandomWalk-v0"), centers, radius=width / 4).encode(states)
-        w, errors = np.zeros((runs, FEATURES)), []
+        w = np.zeros((runs, FEATURES))
+        errors: list[np.ndarray] = []
         for n, s in enumerate(rng.integers(1000, size=(SAMPLES[-1], runs)), 1):
             alpha = 0.2 / X[s].sum(axis=1)
             w += (alpha * (wave[s] - (w * X[s]).sum(axis=1)))[:, None] * X[s]

@@ -11,7 +11,7 @@ from tdgym.experiments.findings import Finding, measured
 from tdgym.wrappers import RadialBasis
 
 POSITION, VELOCITY = np.meshgrid(np.linspace(-1.2, 0.5, 50), np.linspace(-0.07, 0.07, 50))
-THREE_D = {"subplot_kw": {"projection": "3d"}}
+THREE_D: dict[str, Any] = {"subplot_kw": {"projection": "3d"}}
 
 
 def on_tiles(seed: int = 0) -> Finding:
@@ -25,12 +25,12 @@ def on_tiles(seed: int = 0) -> Finding:
 
 
 def on_radial_basis(seed: int = 0) -> Finding:
-    title = "The cost to go, on 10 × 10 radial basis functions"
+    title = "The cost to go, as one-step Sarsa learns it on 10 × 10 radial basis functions"
     finding = Finding(title, columns=3, size=(13, 4.2), **THREE_D)
-    agent = Sarsa(RadialBasis(gym.make("tdgym/MountainCar-v0")), epsilon=0, seed=seed)
-    for axes, episode in zip(finding.panels, (12, 104, 1000), strict=True):
+    agent = Sarsa(RadialBasis(gym.make("tdgym/MountainCar-v0")), lam=0, seed=seed)
+    for axes, episode in zip(finding.panels, (12, 104, 3000), strict=True):
         cost = surface(finding, axes, agent, episode)
-    finding.key("the peak after episode 1,000", cost.max(), 112, "the optimum, by value iteration")
+    finding.key("the peak after episode 3,000", cost.max(), 112, "the optimum, by value iteration")
     return finding
 
 

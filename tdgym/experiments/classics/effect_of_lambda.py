@@ -58,11 +58,22 @@ def walk(finding: Finding, axes: Any, runs: int, seed: int) -> None:
 
 def puddle_world(finding: Finding, axes: Any, runs: int, seed: int) -> None:
     def costs(lam: float, trace: str) -> Any:
-        settings = {"epsilon": 0, "lam": lam, "trace": trace, "check_divergence": False}
-        agents = [Sarsa(env, alpha / 5, seed=seed, **settings) for alpha in (0.3, 0.5, 0.7, 1)]
-        return np.transpose([-agent.repeat(runs, 40).returns.mean(axis=1) for agent in agents])
+        settings: dict[str, Any] = {
+            "epsilon": 0,
+            "lam": lam,
+            "trace": trace,
+            "check_divergence": False,
+        }
+        return [
+            [
+                -Sarsa(env, alpha / 5, seed=seed + run, **settings).repeat(1, 40).returns.mean()
+                for alpha in (0.3, 0.5, 0.7, 1)
+            ]
+            for run, env in enumerate(envs)
+        ]
 
-    env = TileCoding(gym.make("tdgym/PuddleWorld-v0"), tilings=5, tiles=5)
+    bare = gym.make("tdgym/PuddleWorld-v0")
+    envs = [TileCoding(bare, 5, 5, offsets="random", seed=seed + run) for run in range(runs)]
     lambdas, references = (0, 0.5, 0.8, 0.9, 0.95, 0.98, 0.99, 1), {0: 126, 0.9: 102, 1: 224}
     axes.set(title="puddle world", ylabel="cost an episode, over the first 40")
     draw(finding, axes, "replacing-clear", lambdas, costs, references, "a separate program")
@@ -72,7 +83,7 @@ def pole(finding: Finding, axes: Any, runs: int, seed: int) -> None:
     """The recipe is unpublished, so only the shape can match. It takes a sixth of the runs."""
 
     def failures(lam: float, trace: str) -> Any:
-        settings = {
+        settings: dict[str, Any] = {
             "gamma": 0.95,
             "epsilon": 0,
             "lam": lam,
@@ -107,7 +118,9 @@ def draw(
     """Draw the least of some costs, which come by run and then by α, against λ."""
     every = [np.array(costs(lam, trace)) for lam in lambdas]
     best = np.transpose([each[:, np.nanargmin(each.mean(axis=0))] for each in every])
-    look = {"marker": "s", "linestyle": "--"} if trace == "accumulating" else {"marker": "o"}
+    look: dict[str, Any] = (
+        {"marker": "s", "linestyle": "--"} if trace == "accumulating" else {"marker": "o"}
+    )
     finding.line(axes, trace, lambdas, best, markersize=4, **look)
     for lam, reference in references.items():
         name = f"{axes.get_title()}, {trace}, λ = {lam}"

@@ -64,7 +64,7 @@ def panel(
     axes = finding.panels[number]
     for lam, look in zip(LAMBDAS, style.ordered(len(LAMBDAS)), strict=True):
         found = errors(method, runs, seed, lam=lam, **settings)
-        finding.line(axes, f"λ = {lam}", ALPHAS, found, **look)
+        finding.line(axes, f"λ = {lam}", ALPHAS, found, ceiling=1, **look)
         if lam in references:
             alpha, error = references[lam]
             at = found[:, alpha == ALPHAS].ravel()

@@ -47,7 +47,7 @@ def shapes() -> Finding:
         "logarithmic stripes": ({"tiles": 8, "edges": "log", "subsets": [[0]]}, 8),
         "diagonal stripes": ({"tiles": 8, "directions": [[1, 1]]}, 8),
     }
-    x, y = np.meshgrid(*[(np.arange(120) + 0.5) / 120] * 2)
+    x, y = np.meshgrid((np.arange(160) + 0.4) / 160, (np.arange(160) + 0.4) / 160)
     for axes, (name, (settings, count)) in zip(finding.panels, kinds.items(), strict=True):
         tiles = square(tilings=1, **settings).encode(np.stack([x, y], axis=-1))[..., 0]
         finding.map(axes, name, x, y, tiles, cmap="cividis", alpha=0.6)

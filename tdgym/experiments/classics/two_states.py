@@ -1,5 +1,7 @@
 """Example 11.1: Tsitsiklis and Van Roy's two states, where the best fit to each backup diverges."""
 
+from typing import Any
+
 import gymnasium as gym
 
 from tdgym import analysis
@@ -17,7 +19,7 @@ def least_squares() -> Finding:
     cases = [(gamma, "uniform") for gamma in (0.7, edge, 0.9, 0.99)] + [(0.99, None)]
     looks = [*style.ordered(4), {"color": style.RED, "linestyle": "--"}]
     for (gamma, weighting), look in zip(cases, looks, strict=True):
-        options = {"gamma": gamma, "weighting": weighting, "initial_weights": 1}
+        options: dict[str, Any] = {"gamma": gamma, "weighting": weighting, "initial_weights": 1}
         w = analysis.expected_updates(env, SWEEPS, method="least-squares", **options)[:, 0]
         label = f"γ = {gamma:.3g}, {weighting or 'on-policy'} weighting"
         finding.line(axes, label, range(SWEEPS + 1), w, markevery=5, **look)

@@ -97,4 +97,4 @@ def _model(contest: Contest, entrant: Entrant, seed: int) -> Any:
 def _value_error(contest: Contest, entrant: Entrant, model: Any) -> float:
     states, _ = model.policy.obs_to_tensor(observations(contest.make(entrant.features)))
     values = model.policy.predict_values(states).detach().numpy().ravel()
-    return analysis.value_error(contest.make(RAW), values)
+    return float(analysis.value_error(contest.make(RAW), values))

@@ -78,7 +78,8 @@ def _plain(value: Any) -> Any:
 
 def _table(given: dict[str, Any], title: str) -> dict[str, Any]:
     """A table's entries, with names such as "encoder.tilings" for those of a part."""
-    table, flat = given.get(title, {}), {}
+    table = given.get(title, {})
+    flat: dict[str, Any] = {}
     if not isinstance(table, dict):
         raise ValueError(f"{title} must be a table, under the heading [{title}]")
     for name, value in table.items():

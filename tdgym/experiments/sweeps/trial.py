@@ -91,7 +91,7 @@ class Trial:
 
     def _score(self, agent: Any) -> float:
         if self.measure == "value_error":
-            return analysis.value_error(agent)
+            return float(analysis.value_error(agent))
         if self.measure == "evaluation":
             return float(agent.evaluate(seed=agent.seed, **self.evaluation).returns.mean())
         return float(agent.history.returns.mean()) if len(agent.history) else math.nan
@@ -112,12 +112,12 @@ def _check_names(owner: str, given: dict[str, Any], function: Any, *more: str) -
 def _schedule(name: str, value: Any) -> Any:
     if not isinstance(value, dict):
         return value
-    fields = dict(value)
+    fields: dict[str, Any] = {"start": None, "end": None, **value}
     decay = DECAYS[
         checks.one_of(f"the kind of {name}'s schedule", fields.pop("kind", None), DECAYS)
     ]
     _check_names(decay.__name__, fields, decay)
-    return decay(**{"start": None, "end": None, **fields})
+    return decay(**fields)
 
 
 def _measure(agent: Any, asked: str | None) -> str:

@@ -1,0 +1,144 @@
+"""Each classic experiment, on fewer runs, must still show its finding."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from tdgym.cli import main
+from tdgym.experiments.classics import experiment
+from tdgym.experiments.classics.catalogue import ALL, EXPERIMENTS
+
+
+def lines(finding, panel=1):
+    """The y of each line in a panel, by its label."""
+    found = {}
+    for row in finding.rows:
+        if row["panel"] == panel:
+            found.setdefault(row["series"], []).append(row.get("z", row["y"]))
+    return {label: np.array(values, float) for label, values in found.items()}
+
+
+def least(finding, panel=1):
+    return np.array([np.nanmin(y) for y in lines(finding, panel).values()])
+
+
+def is_best_between(costs):
+    return costs[1:-1].min() < 0.97 * min(costs[0], costs[-1])
+
+
+def assert_agrees(finding, tolerance=0.02):
+    for key in finding.keys.values():
+        if key.reference is not None:
+            allowed = tolerance * abs(key.reference) + 2 * np.nan_to_num(key.error)
+            assert key.value == pytest.approx(key.reference, abs=allowed), key.name
+
+
+def run(name, **options):
+    return experiment(name)(**options)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("9.1", {}),
+        ("11.2", {"runs": 30}),
+        ("11.5", {"runs": 30}),
+        ("11.6", {}),
+        ("tsitsiklis-van-roy", {}),
+        ("tilings", {}),
+        ("td-bound", {"runs": 3}),
+    ],
+)
+def test_the_key_figures_are_the_references(name, options):
+    assert_agrees(run(name, **options))
+
+
+def test_an_intermediate_n_is_best():
+    walk = run("9.2", runs=10)
+    assert is_best_between(least(walk, panel=2))
+    assert_agrees(walk, 0.05)
+    assert least(run("10.4", runs=20)).argmin() in (1, 2, 3)
+
+
+@pytest.mark.parametrize("name", ["12.3", "12.6", "12.8", "12.10"])
+def test_an_intermediate_lambda_is_best(name):
+    finding = run(name, runs=8)
+    assert is_best_between(least(finding))
+    assert_agrees(finding)
+
+
+def test_so_it_is_on_every_task():
+    finding = run("12.14", runs=4)
+    assert all(is_best_between(next(iter(lines(finding, n).values()))) for n in (1, 2, 3))
+
+
+def test_fourier_beats_polynomials_and_fifty_tilings_beat_one():
+    late = [y[-20:].mean() for y in lines(run("9.5", runs=2)).values()]
+    assert max(late[3:]) < 0.7 * min(late[:3])
+    one, fifty = (y[-20:].mean() for y in lines(run("9.10", runs=2)).values())
+    assert fifty < 0.8 * one
+
+
+def test_width_matters_early_but_not_late():
+    first, last = np.reshape([key.value for key in run("9.8", runs=10).keys.values()], (3, 2)).T
+    assert first[0] - first[2] > 2 * np.ptp(last)
+
+
+def test_asymmetric_offsets_generalise_more_evenly():
+    assert_agrees(finding := run("9.11"))
+    uniform, asymmetric = (key.value for key in finding.keys.values() if key.reference is None)
+    assert asymmetric < 0.7 * uniform
+
+
+@pytest.mark.parametrize("name", ["10.1", "radial-basis"])
+def test_the_cost_to_go_peaks_near_its_optimum(name):
+    assert_agrees(run(name), 0.2)
+
+
+@pytest.mark.parametrize("name", ["10.2", "10.3"])
+def test_each_curve_learns_faster_than_the_last(name):
+    early = [y[10:100].mean() for y in lines(run(name, runs=4)).values()]
+    assert (np.diff(early) < -10).all()
+
+
+def test_the_kinds_of_trace_rank_as_in_the_book():
+    true_online, replacing, cleared, accumulating = lines(run("12.11", runs=12)).values()
+    assert min(true_online.max(), replacing.max()) > cleared.max() > accumulating.max()
+    assert true_online[0] > replacing[0] + 100
+
+
+def test_the_published_controllers_rank_as_published():
+    means = [key.value for key in run("tetris-controllers", runs=30).keys.values()]
+    assert means[0] < max(means[1:4]) < means[4]
+
+
+def test_td_gammon_grows_stronger():
+    wins = lines(run("td-gammon-strength", runs=1, games=3000, match=60))
+    assert wins["against random play"][-1] > 90 > wins["against random play"][0]
+
+
+def test_the_command_writes_each_picture_with_its_numbers(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for seed in (0, 0, 1):
+        assert main(f"reproduce 10.3 --runs 2 --seed {seed} --workers 1".split()) == 0
+    assert "| 109 " in capsys.readouterr().out
+    first, again, other = (
+        Path(f"runs/reproduce-{n}/10.3.csv").read_text("utf-8") for n in (1, 2, 3)
+    )
+    assert first == again != other
+    rows = list(csv.DictReader(first.splitlines()))
+    assert (len(rows), list(rows[0])) == (1000, ["panel", "series", "x", "y", "low", "high"])
+    with Image.open("runs/reproduce-1/10.3.png") as picture:
+        assert len(picture.getcolors(10**6)) > 100
+    assert main(["reproduce", "12.4", "9.1"]) == 1
+    assert "did you mean '12.14'" in capsys.readouterr().err
+
+
+def test_the_gallery_has_every_experiment():
+    page = (Path(__file__).parents[2] / "docs/gallery.md").read_text("utf-8")
+    assert [name for name in EXPERIMENTS if f"`tdgym reproduce {name}`" not in page] == []
+    assert "12.14" in ALL
+    assert all(map(experiment, EXPERIMENTS))
