@@ -76,7 +76,7 @@ def _read(path: Path) -> dict[str, Any]:
     try:
         return dict(json.loads(path.read_bytes()))
     except (ValueError, TypeError) as error:
-        raise LoadError(f"{path} is damaged: {error}") from None
+        raise LoadError(f"{path} is damaged ({error}): delete it, and run the same again") from None
 
 
 def _write(path: Path, content: dict[str, Any]) -> None:

@@ -5,9 +5,10 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorEnv
-from gymnasium.wrappers.vector import DictInfoToList
+from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorEnv, VectorWrapper
+from gymnasium.wrappers.vector import DictInfoToList, NormalizeObservation
 
+from tdgym.envs.base import TaskEnv
 from tdgym.envs.vector import TaskVectorEnv
 from tdgym.errors import needing
 from tdgym.wrappers.single import autoreset_mode, single
@@ -20,8 +21,8 @@ class SB3VecEnv(VecEnv):
     """Resets in the step that ends an episode, and hands MaskablePPO the masks.
 
     Args:
-        envs: One of tdgym's, or a sync or async one, under any vector wrappers. Or anyone's in the
-            same-step autoreset mode.
+        envs: One of tdgym's, a sync or an async one, or anyone's in the same-step autoreset mode.
+            To normalise it, use Stable-Baselines3's `VecNormalize` around this.
     """
 
     def __init__(self, envs: VectorEnv[Any, Any, Any]) -> None:
@@ -34,8 +35,17 @@ class SB3VecEnv(VecEnv):
                 f"{envs.unwrapped} is not known to reset one environment at a time: "
                 "make it with vectorization_mode='sync'"
             )
+        layer: Any = envs
+        while isinstance(layer, VectorWrapper):
+            if isinstance(layer, NormalizeObservation):
+                raise ValueError(
+                    "NormalizeObservation cannot reset in part: use SB3's VecNormalize"
+                )
+            layer = layer.env
         self.envs, self._listed, self._single = envs, DictInfoToList(envs), single(envs)
         self._masks: list[Any] = [None] * envs.num_envs
+        if not isinstance(self._single.unwrapped, TaskEnv):  # to see whether it has masks
+            self._masks = [info.get("action_mask") for info in self._listed.reset()[1]]
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
 
     def reset(self) -> Any:
@@ -60,7 +70,10 @@ class SB3VecEnv(VecEnv):
             observations, fresh = self._listed.reset(options={"reset_mask": done})
         for i in np.flatnonzero(done).tolist():
             if self._resets_itself:
-                final, infos[i] = fresh[i].pop("final_obs"), fresh[i].pop("final_info")
+                final, ending = fresh[i].pop("final_obs"), fresh[i].pop("final_info")
+                infos[i] = ending | {
+                    key: fresh[i].pop(key) for key in fresh[i].keys() & {"episode"}
+                }
             else:
                 final = {k: v[i] for k, v in last.items()} if isinstance(last, dict) else last[i]
             infos[i]["terminal_observation"], self.reset_infos[i] = final, fresh[i]
@@ -90,7 +103,9 @@ class SB3VecEnv(VecEnv):
         return [value for _ in self._get_indices(indices)]
 
     def has_attr(self, attr_name: str) -> bool:
-        return attr_name == "action_masks" or super().has_attr(attr_name)
+        return super().has_attr(attr_name) or (
+            attr_name == "action_masks" and self._masks[0] is not None
+        )
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         raise NotImplementedError(f"{attr_name} cannot be set through this: use its envs")

@@ -44,6 +44,11 @@ class Encoded(VectorObservationWrapper[Any, Any, Any, Any]):
     def observations(self, observations: Any) -> Any:
         return self.single_form.encode(observations)
 
+    def action_masks(self) -> Any:
+        """Those of the games beneath."""
+        games: Any = self.unwrapped
+        return games.action_masks()
+
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         observations, rewards, terminated, truncated, infos = super().step(actions)
         if "final_obs" in infos:

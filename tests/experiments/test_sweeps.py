@@ -160,6 +160,8 @@ def test_a_changed_file_is_never_mixed_in(capsys):
         ("[grid]", "[grid]\nseeds = [1, 2]", "belongs at the top"),
         ("[settings]", "[settings]\nlam = 0", "in both"),
         ("seeds = 3", "seeds = 10_000_000", "at most"),
+        ("seeds = 3", "trace = 3", r"goes under \[settings\]"),
+        ("[grid]", "[grid]\nagent.lam = [1]", "lists 'lam' twice"),
         ("seeds = 3", "steps = 3", "exactly one of"),
         ("episodes", "iterations", "Sarsa.learn"),
         ("seeds = 3", 'measure = "value_error"', "does not learn the values"),
@@ -191,6 +193,22 @@ def test_a_users_text_stays_text(monkeypatch):
     grid = {"env.name": ["=1+1", r"$\oops$"]}
     result = tdgym.sweep({"env": spec.id, "agent": "Sarsa", "episodes": 1, "grid": grid}, workers=1)
     assert "\n'=1+1," in (result.folder / "results.csv").read_text()
+
+
+def test_a_run_that_fails_stops_no_other(monkeypatch):
+    def scaled(scale):
+        return gym.wrappers.TransformReward(
+            Spaces(gym.spaces.Discrete(2)), lambda r: r * float(scale)
+        )
+
+    monkeypatch.setitem(
+        gym.registry, "Scaled-v0", gym.envs.registration.EnvSpec("Scaled-v0", scaled)
+    )
+    plan = {"env": "Scaled-v0", "agent": "Sarsa", "episodes": 1, "seeds": 1}
+    with pytest.warns(UserWarning, match="NaN"):
+        result = tdgym.sweep(plan | {"grid": {"env.scale": ["nan", "1"]}}, workers=1)
+    assert [row["status"] for row in result.rows] == ["failed", "finished"]
+    assert "1 failed, the first because the reward must be a finite number" in str(result)
 
 
 @pytest.mark.parametrize(

@@ -94,6 +94,16 @@ def test_maskable_ppo_makes_only_legal_moves():
     assert MaskablePPO("MlpPolicy", envs, n_steps=32, n_epochs=1).learn(256).num_timesteps == 256
 
 
+@every_mode
+def test_the_adapter_passes_on_the_statistics_of_episodes(mode):
+    inner = gym.make_vec(CAR, 2, max_episode_steps=1, autoreset_mode=mode)
+    envs = SB3VecEnv(gym.wrappers.vector.RecordEpisodeStatistics(inner))
+    envs.reset()
+    assert [info["episode"]["r"] for info in envs.step(np.zeros(2, int))[3]] == [-1, -1]
+    assert not envs.has_attr("action_masks")
+    assert SB3VecEnv(gym.make_vec("Taxi-v4", 2)).has_attr("action_masks")
+
+
 def test_a_vector_that_cannot_reset_in_part_is_refused():
     with pytest.raises(ValueError, match="vectorization_mode='sync'"):
         SB3VecEnv(gym.make_vec("CartPole-v1", 2))

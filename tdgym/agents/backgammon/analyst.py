@@ -12,7 +12,7 @@ from tdgym.agents.backgammon import network
 from tdgym.agents.backgammon.search import Search
 from tdgym.envs.backgammon.board import CHECKERS, Board, new_boards, set_up
 from tdgym.envs.backgammon.plays import Dice
-from tdgym.envs.backgammon.position import Play, Position, play_at, plays_of
+from tdgym.envs.backgammon.position import Play, Position, on_board, play_at, plays_of
 from tdgym.envs.backgammon.rules import dice_left, is_turn
 from tdgym.splitmix import Random
 
@@ -52,9 +52,10 @@ class Analyst:
 
     def rank(self, position: Position, dice: Dice, plies: int) -> list[Advice]:
         search, plays = self.search, plays_of(position, dice)
+        search.depths[:] = 0
         self._best(position.board(), dice, plies, True)
-        nodes = range(search.plays.tree.size)
-        found = {Position.of(search.plays.boards[node]): node for node in nodes}
+        nodes = np.flatnonzero(search.depths)  # a winning board can also stand at other nodes
+        found = {on_board(search.plays.boards[node]): node for node in nodes}
         advice = [
             Advice(play, Chances(*search.chances[node].tolist()), int(search.depths[node]))
             for play, node in ((play, found[play.after]) for play in plays)

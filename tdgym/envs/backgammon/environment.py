@@ -21,6 +21,7 @@ from tdgym.envs.backgammon.position import (
     Position,
     checked_dice,
     checked_position,
+    on_board,
     plays_of,
 )
 from tdgym.envs.backgammon.rules import (
@@ -107,7 +108,7 @@ class BackgammonEnv(GameEnv):
     @property
     def position(self) -> Position:
         """The board, with the agent as the mover."""
-        return Position.of(self._running()[:DICE].reshape(2, PLACES))
+        return on_board(self._running()[:DICE].reshape(2, PLACES))
 
     @property
     def dice(self) -> tuple[int, ...]:
@@ -189,7 +190,7 @@ class BackgammonEnv(GameEnv):
             return self._wait_compiled(state, dice)
         board = self.rules.table.board
         while True:
-            board[:] = self._ask(Position.of(board[::-1]), dice).board()
+            board[:] = self._ask(on_board(board[::-1]), dice).board()
             if not self._hand_back(state):
                 return None
             dice = self._roll(state)

@@ -67,13 +67,6 @@ class Position:
         except ValueError as error:
             raise ValueError(f"{text!r} is not a valid position ID: {error}") from None
 
-    @classmethod
-    def of(cls, board: NDArray[Any]) -> Self:
-        """The position on a board that the rules have made, which needs no checking."""
-        position, (mover, opponent) = object.__new__(cls), board[:, :PLACES].tolist()
-        vars(position).update(mover=tuple(mover), opponent=tuple(opponent))
-        return position
-
     @property
     def id(self) -> str:
         """GNU Backgammon's position ID."""
@@ -93,7 +86,7 @@ class Position:
 
     def swapped(self) -> Self:
         """The same checkers, with the other side to play."""
-        return self.of(self.board()[::-1])
+        return on_board(self.board()[::-1])
 
     def board(self) -> Board:
         """A fresh board for the compiled rules."""
@@ -105,6 +98,13 @@ class Position:
 
     def __repr__(self) -> str:
         return f"Position.from_id({self.id!r})"
+
+
+def on_board(board: NDArray[Any]) -> Position:
+    """The position on a board that the rules have made. It checks nothing, and is not for users."""
+    position, (mover, opponent) = object.__new__(Position), board[:, :PLACES].tolist()
+    vars(position).update(mover=tuple(mover), opponent=tuple(opponent))
+    return position
 
 
 START = Position.from_id("4HPwATDgc/ABMA")
@@ -160,7 +160,7 @@ def checked_dice(dice: Any) -> Dice:
 
 def play_at(found: Plays, node: int, before: Position) -> Play:
     """The play that leads to a node."""
-    after, actions = Position.of(found.boards[node]), []
+    after, actions = on_board(found.boards[node]), []
     while node:
         actions.append(found.nodes.item(node, ACTION))
         node = found.nodes.item(node, PARENT)

@@ -10,7 +10,7 @@ from tdgym import checks
 from tdgym.envs.base import TaskEnv
 from tdgym.envs.game import GameEnv
 from tdgym.envs.tetris.environment import TetrisEnv
-from tdgym.envs.vector.games import GameVectorEnv, TetrisVectorEnv
+from tdgym.envs.vector.games import GameVectorEnv, SyncGames, TetrisVectorEnv
 from tdgym.envs.vector.tasks import MAX_ENVS, TaskVectorEnv
 
 __all__ = ["TaskVectorEnv"]
@@ -34,13 +34,13 @@ def vectorise(
         autoreset_mode = AutoresetMode(checks.one_of("autoreset_mode", autoreset_mode, modes))
     if max_episode_steps not in (None, -1):
         max_episode_steps = checks.whole("max_episode_steps", max_episode_steps)
-    make = partial(gym.make, name, max_episode_steps or -1, **arguments)
-    task: Any = (single := make()).unwrapped
+    make = partial(gym.make, name, max_episode_steps, **arguments)
+    task: Any = make().unwrapped
     if task.python_part:
         makers = [partial(make, render_mode=render_mode)] * num_envs
-        return SyncVectorEnv(makers, autoreset_mode=autoreset_mode)
+        return SyncGames(makers, autoreset_mode=autoreset_mode)
     kind = next(vector for cls, vector in _KINDS.items() if isinstance(task, cls))
-    return kind(single, num_envs, autoreset_mode, render_mode)
+    return kind(make(), task, num_envs, autoreset_mode, render_mode)
 
 
 mountain_car = partial(vectorise, "tdgym/MountainCar-v0")

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from gymnasium.vector import SyncVectorEnv
 from numpy.typing import NDArray
 
 from tdgym import jit
@@ -52,6 +53,13 @@ class GameVectorEnv(TaskVectorEnv):
         return self._bind(Lockstep.allow, self._masks)
 
 
+class SyncGames(SyncVectorEnv):  # type: ignore[type-arg]
+    """For games that have a part in Python."""
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        return np.array(self.call("action_masks"))
+
+
 @jit.struct
 class Wells(NamedTuple):
     referee: Referee
@@ -71,7 +79,7 @@ class TetrisVectorEnv(GameVectorEnv):
         n, task = self.num_envs, self._task
         boards = np.empty((n, task.height, task.width), np.int8)
         self._describe(boards, losing := np.empty((n, task.n_actions), np.int8))
-        pieces = self.states[:, task.width + PIECE].copy()
+        pieces = self._states[:, task.width + PIECE].copy()
         return {"board": boards, "piece": pieces}, {"losing_mask": losing}
 
     def _row(self, observations: Any, i: int) -> Any:
@@ -80,4 +88,4 @@ class TetrisVectorEnv(GameVectorEnv):
     @cached_property
     def _describe(self) -> Callable[..., None]:
         boards = np.empty((1, 1, 1), np.int8)
-        return jit.bind(Wells.look, Wells(self._task.referee, self.states), boards, boards[0])
+        return jit.bind(Wells.look, Wells(self._task.referee, self._states), boards, boards[0])

@@ -1,6 +1,5 @@
 """The Gymnasium adapter around many episodes of one task."""
 
-import copy
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
@@ -26,21 +25,19 @@ class TaskVectorEnv(VectorEnv[Any, Any, Any]):
 
     Attributes:
         single_form: One environment like those that it runs.
-        states: A row for each environment, as in the task's `state`.
-        elapsed: The steps that each has taken in its episode.
     """
 
     def __init__(
         self,
         single: gym.Env[Any, Any],
+        task: TaskEnv,
         num_envs: int,
         autoreset_mode: AutoresetMode,
         render_mode: str | None,
     ) -> None:
-        assert isinstance(single.unwrapped, TaskEnv)
         if render_mode is not None:
             checks.one_of("render_mode", render_mode, single.metadata["render_modes"])
-        self.single_form, self._task = single, copy.deepcopy(single.unwrapped)
+        self.single_form, self._task = single, task
         self.num_envs, self.autoreset_mode, self.render_mode = num_envs, autoreset_mode, render_mode
         self.metadata = {**single.metadata, "autoreset_mode": autoreset_mode}
         self.single_observation_space = single.observation_space
@@ -48,12 +45,17 @@ class TaskVectorEnv(VectorEnv[Any, Any, Any]):
         self.observation_space = batch_space(single.observation_space, num_envs)
         self.action_space = batch_space(single.action_space, num_envs)
 
-        self.states = np.tile(self._task.blank_state(), (num_envs, 1))
-        self.elapsed, self._last_actions = (np.zeros(num_envs, np.int64) for _ in range(2))
+        self._states = np.tile(self._task.blank_state(), (num_envs, 1))
+        self._elapsed, self._last_actions = (np.zeros(num_envs, np.int64) for _ in range(2))
         self._over, self._generators = np.zeros(num_envs, bool), jit.Generators(num_envs)
         self._limit = (single.spec and single.spec.max_episode_steps) or NEVER
         self._started = False
         self._views = Views(self._task, render_mode) if render_mode else None
+
+    @property
+    def states(self) -> NDArray[Any]:
+        """A copy of each environment's `state`, as rows."""
+        return self._states.copy()
 
     def reset(
         self,
@@ -82,7 +84,7 @@ class TaskVectorEnv(VectorEnv[Any, Any, Any]):
             for i in np.flatnonzero(which).tolist():
                 self._task.np_random = self._generators[i]
                 self._task.reset(options=options)
-                self.states[i], self.elapsed[i], self._over[i] = self._task.state, 0, False
+                self._states[i], self._elapsed[i], self._over[i] = self._task.state, 0, False
             self._task.np_random = np.random.default_rng(0)
         else:
             self._reset(which)
@@ -110,7 +112,7 @@ class TaskVectorEnv(VectorEnv[Any, Any, Any]):
             gym.logger.warn("nothing to render: pass render_mode= to gymnasium.make_vec")
             return None
         self._check_started()
-        return self._views.render(self.states, self._last_actions, self.elapsed)
+        return self._views.render(self._states, self._last_actions, self._elapsed)
 
     def close_extras(self, **options: Any) -> None:
         if self._views is not None:
@@ -191,8 +193,8 @@ class TaskVectorEnv(VectorEnv[Any, Any, Any]):
         return [None if one is None else checks.seed(one) for one in seed]
 
     def _bind(self, method: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
-        counts = self.elapsed, self._last_actions, self._over, self._limit
-        lockstep = Lockstep(self._task.rules, self.states, self._generators, *counts)
+        counts = self._elapsed, self._last_actions, self._over, self._limit
+        lockstep = Lockstep(self._task.rules, self._states, self._generators, *counts)
         return jit.bind(method, lockstep, *examples, nogil=True)
 
     @cached_property
@@ -201,7 +203,7 @@ class TaskVectorEnv(VectorEnv[Any, Any, Any]):
 
     @cached_property
     def _step(self) -> Callable[..., bool]:
-        return self._bind(Lockstep.step, self.elapsed, np.empty(1), self._over, self._over)
+        return self._bind(Lockstep.step, self._elapsed, np.empty(1), self._over, self._over)
 
     @cached_property
     def _observe(self) -> Callable[..., None]:

@@ -45,15 +45,22 @@ def run(contest: Contest, entrant: Entrant, seed: int) -> dict[str, Any]:
 
     threads, due = torch.get_num_threads(), entrant.checkpoints()
     torch.set_num_threads(1)  # more would spin, and add to its CPU time
-    _model(contest, entrant, seed).env.close()  # its first optimiser imports much of torch
+    with closing(_model(contest, entrant, seed).env) as rehearsal:  # to import and to compile
+        rehearsal.reset()
+        rehearsal.step(np.zeros(rehearsal.num_envs, np.int64))
     with closing(contest.make_vec(entrant.features, contest.episodes)) as arena:
         card, model = Scorecard(judge), _model(contest, entrant, seed)
-        with closing(model.env):
+        try:
             model.learn(entrant.steps, on_step)
             for steps in due:
                 card.mark(steps)
-    torch.set_num_threads(threads)
-    return card.result()
+        except ValueError:  # which is how torch's distributions refuse NaN
+            if _is_finite(model):
+                raise
+        finally:
+            model.env.close()
+            torch.set_num_threads(threads)
+    return card.result(diverged=not _is_finite(model))
 
 
 def play(
@@ -92,6 +99,10 @@ def _model(contest: Contest, entrant: Entrant, seed: int) -> Any:
     model = ALGORITHMS[entrant.agent](policy, envs, seed=seed, device="cpu", **settings)
     model.set_logger(Logger(None, []))  # the default one leaves a folder behind
     return model
+
+
+def _is_finite(model: Any) -> bool:
+    return all(weights.isfinite().all() for weights in model.policy.parameters())
 
 
 def _value_error(contest: Contest, entrant: Entrant, model: Any) -> float:

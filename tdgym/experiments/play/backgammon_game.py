@@ -6,6 +6,7 @@ from tdgym.agents import TDGammon
 from tdgym.envs.backgammon import START, Play, Position, legal_plays
 from tdgym.envs.backgammon.board import OFF, PLACES, destination, move_checker, points_won
 from tdgym.envs.backgammon.plays import first_moves
+from tdgym.envs.backgammon.position import on_board
 from tdgym.envs.backgammon.rules import opening_roll, roll_of
 
 HUMAN, NET = 0, 1
@@ -98,7 +99,7 @@ class Game:
         board = self.start.board()
         for action in moves:
             move_checker(board, action // 6, action % 6 + 1)
-        return Position.of(board)
+        return on_board(board)
 
     def _left(self, moves: list[int]) -> tuple[int, ...]:
         dice = list(self.roll * (2 if len(set(self.roll)) == 1 else 1))

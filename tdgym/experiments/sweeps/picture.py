@@ -91,5 +91,5 @@ def _label(row: dict[str, Any], names: list[str]) -> str:
 
 
 def _text(value: Any) -> str:
-    words = " ".join(map(str, value.values())) if isinstance(value, dict) else str(value)
+    words = str(value).replace("'", "") if isinstance(value, dict) else str(value)
     return words.replace("$", r"\$")  # or matplotlib would read it as a formula

@@ -34,8 +34,9 @@ def contents(path: Path) -> dict[str, Any]:
 
 def plan(given: Mapping[str, Any]) -> Plan:
     given = json.loads(json.dumps(dict(given), default=_plain))
-    for key in given:
-        checks.one_of("a key above [settings] and [grid]", key, KEYS)
+    for key in [key for key in given if key not in KEYS]:
+        hint = checks.nearest(key, KEYS) or ": a setting goes under [settings] or [grid]"
+        raise ValueError(f"the keys at the top are {', '.join(KEYS)}, not {key!r}{hint}")
     fixed, grid = _table(given, "settings"), _table(given, "grid")
     for part in PARTS:
         if part in given:
@@ -79,17 +80,19 @@ def _plain(value: Any) -> Any:
 def _table(given: dict[str, Any], title: str) -> dict[str, Any]:
     """A table's entries, with names such as "encoder.tilings" for those of a part."""
     table = given.get(title, {})
-    flat: dict[str, Any] = {}
     if not isinstance(table, dict):
         raise ValueError(f"{title} must be a table, under the heading [{title}]")
+    entries = []
     for name, value in table.items():
         if name in PARTS and isinstance(value, dict):
-            flat |= {f"{name}.{key}".removeprefix("agent."): one for key, one in value.items()}
+            entries += [(f"{name}.{key}", one) for key, one in value.items()]
         elif name in KEYS and title != "evaluation":
             raise ValueError(f"{name} is under [{title}], but belongs at the top of the file")
         else:
-            flat[name] = value
-    return flat
+            entries.append((name, value))
+    if entries:
+        _check_list(f"[{title}]", [name.removeprefix("agent.") for name, _ in entries])
+    return {name.removeprefix("agent."): value for name, value in entries}
 
 
 def _check_list(name: str, values: Any) -> None:

@@ -66,6 +66,8 @@ class Sweep:
         text = f"{len(self.rows):,} runs, of which {diverged:,} diverged."
         if unmeasured := sum(row["status"] == "unmeasured" for row in self.rows):
             text += f" {unmeasured:,} ended no episode, and so have no score."
+        if failed := [row for row in self.rows if row["status"] == "failed"]:
+            text += f" {len(failed):,} failed, the first because {failed[0]['cause']}."
         if best := self.best:
             text += f" The best {picture.MEASURES[self.plan['measure']]} is {best['mean']:.4g}"
             if best["low"] is not None:

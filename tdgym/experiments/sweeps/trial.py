@@ -64,9 +64,10 @@ class Trial:
         try:
             learner = trial.build(0)
             return replace(trial, measure=_measure(learner, plan["measure"]))
-        except (ValueError, TypeError) as error:
+        except Exception as error:  # anyone's environment may refuse its arguments in any way
+            cause = str(error) if isinstance(error, ValueError) else repr(error)
             where = ", ".join(f"{name} = {value!r:.40}" for name, value in point.items())
-            raise ValueError(f"{error} (at {where})" if where else str(error)) from error
+            raise ValueError(f"{cause} (at {where})" if where else cause) from error
 
     def build(self, seed: int) -> Any:
         env = gym.make(self.spec, **self.env_arguments)
@@ -82,6 +83,13 @@ class Trial:
                 score = self._score(agent.learn(**self.budget, **alone))
             except DivergenceError:
                 return {"status": "diverged", "score": None, "steps": agent.steps}
+            except (ValueError, ArithmeticError) as error:  # which another try would only repeat
+                return {
+                    "status": "failed",
+                    "score": None,
+                    "steps": agent.steps,
+                    "cause": str(error),
+                }
         status = "finished" if math.isfinite(score) else "unmeasured"
         return {
             "status": status,

@@ -13,8 +13,9 @@ from stable_baselines3.common.evaluation import evaluate_policy
 import tdgym
 from benchmarks.gnubg import pubeval
 from tdgym.agents import LinearDecay, TDGammon
-from tdgym.envs.backgammon import START, Position, inputs, legal_plays
+from tdgym.envs.backgammon import START, inputs, legal_plays
 from tdgym.envs.backgammon.board import points_won
+from tdgym.envs.backgammon.position import on_board
 from tdgym.wrappers import TesauroFeatures
 from tests.backgammon_turns import position, turns
 from tests.wrappers.test_tesauro_features import by_the_book
@@ -75,7 +76,7 @@ def test_a_game_moves_the_weights_by_td_lambda(shipped):
     weights = {name: array.astype(float) for name, array in agent.weights.items()}
     before, team = agent.weights, agent._team(1)
     (turn_count,) = team.train(agent._store, 0, 0, 0, 1)[1]
-    record = [Position.of(board) for board in team.players[0].record[:turn_count]]
+    record = [on_board(board) for board in team.players[0].record[:turn_count]]
     team.close()
 
     outputs = len(forward(weights, START)[1][-1])
@@ -117,6 +118,11 @@ def test_it_makes_the_book_openings(best, plies):
     book = {(3, 1): "8/5 6/5", (6, 1): "13/7 8/7", (4, 2): "8/4 6/4", (6, 5): "24/13"}
     assert {roll: str(best.choose(START, roll, plies)) for roll in book} == book
     assert best.rank(START, (2, 1), plies)[0].play == best.choose(START, (2, 1), plies)
+
+
+def test_the_last_checker_wins_by_either_die(best):
+    for roll in ((6, 5), (6, 1), (2, 2)):
+        assert best.rank(position({2: 1}, {1: 3}), roll)[0].chances.win == 1
 
 
 def test_a_rollout_finds_an_exact_chance(best):
