@@ -53,7 +53,7 @@ class GameVectorEnv(TaskVectorEnv):
         return self._bind(Lockstep.allow, self._masks)
 
 
-class SyncGames(SyncVectorEnv):  # type: ignore[type-arg]
+class SyncGames(SyncVectorEnv):
     """For games that have a part in Python."""
 
     def action_masks(self) -> NDArray[np.bool_]:

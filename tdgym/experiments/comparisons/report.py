@@ -133,7 +133,8 @@ class Comparison:
             "are few. CPU time leaves out evaluation, imports and compiling. `defaults` means that "
             "nothing was tuned for this task, and `RL Zoo` the settings tuned for raw observations "
             f"of MountainCar-v0. Any row not at {plan['steps']:,} steps is at the budget that its "
-            "settings were tuned for. DQN, PPO and A2C ignore any action mask. `plan.json` has all the settings, and `results.csv` every "
+            "settings were tuned for. DQN, PPO and A2C ignore any action mask. "
+            "`plan.json` has all the settings, and `results.csv` every "
             "evaluation."
         )
 
