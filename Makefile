@@ -1,19 +1,27 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+PYTEST = $(BIN)/pytest -n auto --dist worksteal
+# The tests of the rules, the encoders, the updates and the file reader run with bounds checked.
+KERNELS = tests/envs tests/wrappers $(addprefix tests/agents/test_,updates.py methods.py saving.py)
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-slow lint bench
 
 demo: $(VENV)/.installed
 	$(BIN)/tdgym train mountain-car
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -n auto
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) -m "not slow" $(KERNELS)
+	$(PYTEST) -m "not slow" $(addprefix --ignore=,$(KERNELS))
+
+test-slow: $(VENV)/.installed-dev
+	$(PYTEST) -m slow
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 bench: $(VENV)/.installed-bench
 	$(BIN)/python -m benchmarks

@@ -738,9 +738,11 @@ def _greatest(builder: Any, lanes: Any) -> Any:
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, *index: Any) -> Any:
     view = context.make_array(kind)(context, builder, array)
-    item = cgutils.get_item_pointer(
-        context, builder, kind, view, [_convert(builder, i, cgutils.intp_t) for i in index]
-    )
+    row, first = (_convert(builder, i, cgutils.intp_t) for i in index)
+    locate = functools.partial(cgutils.get_item_pointer, context, builder, kind, view)
+    if context.enable_boundscheck:
+        locate([row, builder.add(first, cgutils.intp_t(LANES - 1))], boundscheck=True)
+    item = locate([row, first], boundscheck=context.enable_boundscheck)
     return builder.bitcast(item, ir.VectorType(item.type.pointee, LANES).as_pointer())
 
 

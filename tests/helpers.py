@@ -2,6 +2,7 @@
 
 import gymnasium as gym
 import numpy as np
+import pytest
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode
 
@@ -11,6 +12,11 @@ from tdgym.wrappers import StateAggregation, TileCoding
 # By linear algebra, for ten groups on the 1000-state walk.
 BEST_FIT = [-0.830, -0.652, -0.466, -0.279, -0.087, 0.093, 0.279, 0.466, 0.652, 0.830]
 TD_FIXED_POINT = [-0.693, -0.481, -0.303, -0.146, -0.001, 0.122, 0.250, 0.388, 0.544, 0.731]
+
+
+def slow(*values):
+    """A case of a test that only `make test-slow` runs."""
+    return pytest.param(*values, marks=pytest.mark.slow)
 
 
 def car(**options):

@@ -105,6 +105,19 @@ print(tdgym.agents.Sarsa(env, seed=0).learn(300).weights.sum())
     assert float(python(code, NUMBA_DISABLE_JIT="1")[0]) == expected
 
 
+def test_numbas_bounds_check_covers_lanes():
+    code = """
+import numpy as np
+from tdgym import jit
+def clear(rows, first): jit.store(rows, 0, first, jit.spread(0))
+kernel = jit.bind(clear, np.ones((2, 20), np.int32), 0)
+for first in (4, 5):
+    try: print(kernel(first))
+    except IndexError: print("refused")
+"""
+    assert python(code, NUMBA_BOUNDSCHECK="1") == ["None", "refused"]
+
+
 def test_importing_only_registers():
     loaded = python("import sys, tdgym; print(*sys.modules)")
     assert "gymnasium" in loaded

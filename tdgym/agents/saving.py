@@ -107,7 +107,10 @@ def _restore(cls: Any, archive: Archive, env: vector.AnyEnv) -> Any:
     if name in GAME_PLAYERS:
         return cls.restored(archive, env)
     agent = cls(env, **settings_in(archive))
-    agent.weights = archive.array("weights", np.float64, agent.weights.shape)
+    shape = agent.weights.shape
+    # The steps come first, so that the weights count as up to date.
+    agent._clock.steps = archive.number("steps", int, low=0, high=2**62)
+    agent.weights = archive.array("weights", np.float64, shape)
 
     stepper = agent._stepper
     env = stepper.env
@@ -116,7 +119,6 @@ def _restore(cls: Any, archive: Archive, env: vector.AnyEnv) -> Any:
     learner.guard.load(archive)
     stepper.history.load(archive)
     stepper.masks.load(archive)
-    learner.clock.steps = archive.number("steps", int, low=0, high=2**62)
     learner.clock.paid = archive.number("optimism.paid", bool)
     learner.clock.underrated = archive.number("optimism.underrated", bool)
     learner.clock.episodes = len(stepper.history)

@@ -39,6 +39,7 @@ def test_learning_in_rounds_respects_masks():
     ],
     ids=["tree", "neighbours", "kernel", "local"],
 )
+@pytest.mark.slow
 def test_solves_mountain_car(regressor):
     agent = FittedQ(gym.make("tdgym/MountainCar-v0"), regressor, gamma=0.99, seed=0)
     result = agent.sample(9000).fit(100).evaluate(5, max_steps=400)

@@ -29,6 +29,7 @@ def test_sarsa_learns_as_fast_as_in_the_books_figure_12_10():
     assert steps == pytest.approx(180, rel=0.04)
 
 
+@pytest.mark.slow
 def test_the_defaults_solve_gymnasiums_mountain_car():
     agents = (Sarsa(TileCoding(gym.make("MountainCar-v0")), seed=seed) for seed in range(5))
     assert np.mean([agent.learn(120_000).evaluate().returns for agent in agents]) >= -106
@@ -109,12 +110,14 @@ def test_sampled_agents_reach_the_exact_value_error(name, settings, lam):
 
 @pytest.mark.parametrize("name", ["GradientMC", "OfflineLambdaReturn", "NStepTD", "TD", "NeuralTD"])
 @pytest.mark.parametrize("encoder", [TileCoding, wrappers.Polynomial])
+@pytest.mark.slow
 def test_prediction_with_the_default_step_size(name, encoder):
     agent = every.AGENTS[name](encoder(walk().env), seed=0).learn(2_000_000)
     assert analysis.value_error(agent) < 0.15  # from 0.405
 
 
 @pytest.mark.parametrize("encoder", [TileCoding, wrappers.RadialBasis, wrappers.Fourier])
+@pytest.mark.slow
 def test_default_sarsa_solves_the_car(encoder):
     runs = (Sarsa(encoder(car().env), seed=seed).learn(1_000_000) for seed in range(5))
     assert np.median([agent.evaluate().returns.mean() for agent in runs]) >= -130
@@ -127,6 +130,7 @@ def test_default_sarsa_solves_the_car(encoder):
         ("Acrobot-v1", {"tiles": 4}, -250),
     ],
 )
+@pytest.mark.slow
 def test_default_sarsa_learns_gymnasiums_tasks(name, options, enough):
     agent = Sarsa(TileCoding(gym.make(name), **options), seed=0).learn(100_000)
     assert agent.evaluate(10).returns.mean() > enough
@@ -136,6 +140,7 @@ def test_default_sarsa_learns_gymnasiums_tasks(name, options, enough):
     ("name", "encoder"),
     [("NStepSarsa", TileCoding), ("ExpectedSarsa", TileCoding), ("NeuralSarsa", wrappers.Rescale)],
 )
+@pytest.mark.slow
 def test_control_keeps_out_of_the_puddles(name, encoder):
     runs = (
         every.AGENTS[name](encoder(gym.make("tdgym/PuddleWorld-v0")), gamma=0.99, seed=seed)

@@ -9,7 +9,7 @@ import pytest
 import tdgym
 from tdgym.agents import TD, AfterstateTD, ExpectedSarsa, NeuralSarsa, NStepSarsa, QLearning, Sarsa
 from tdgym.wrappers import AfterstateFeatures, TetrisFeatures
-from tests.helpers import Spaces, assert_same, in_python
+from tests.helpers import Spaces, assert_same, in_python, slow
 
 
 def tetris(encoder=AfterstateFeatures, **arguments):
@@ -23,10 +23,10 @@ def tetris(encoder=AfterstateFeatures, **arguments):
     [
         (AfterstateTD, AfterstateFeatures),
         (QLearning, AfterstateFeatures),
-        (NStepSarsa, AfterstateFeatures),
-        (partial(ExpectedSarsa, temperature=0.5), AfterstateFeatures),
+        slow(NStepSarsa, AfterstateFeatures),
+        slow(partial(ExpectedSarsa, temperature=0.5), AfterstateFeatures),
         (Sarsa, TetrisFeatures),
-        (TD, TetrisFeatures),
+        slow(TD, TetrisFeatures),
     ],
 )
 def test_both_loops_and_a_saved_copy_learn_alike(make, encoder, tmp_path):
@@ -78,6 +78,7 @@ def test_anyones_rows_share_their_weights():
 
 
 @pytest.mark.parametrize("make", [AfterstateTD, Sarsa, QLearning])
+@pytest.mark.slow
 def test_default_agents_learn_to_clear_lines(make):
     for seed in range(3):
         agent = make(tetris(width=10, height=10), seed=seed)

@@ -1,11 +1,16 @@
 import json
 import os
+import shutil
 import sys
+from contextlib import suppress
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.wrappers import TimeLimit
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import tdgym
 from tdgym.agents import TD, GradientMC, HarmonicDecay, QLearning, Sarsa
@@ -144,6 +149,44 @@ def test_damage_is_refused_or_harmless(path):
             else:
                 assert_same(loaded, agent)
     assert refused > 1.5 * len(whole) / 29
+
+
+ODD = [None, True, -1, 0, 3, 2**31, 2**70, -0.5, 1e300, float("nan"), "", "x", [], [[1]], {}]
+
+
+def places(tree):
+    """Each container in some JSON, with each of its keys."""
+    keys = tree if isinstance(tree, dict) else range(len(tree)) if isinstance(tree, list) else ()
+    for key in keys:
+        yield tree, key
+        yield from places(tree[key])
+
+
+@pytest.mark.parametrize("name", ["Sarsa", "NStepSarsa", "LSTD", "players/CrossEntropy"])
+@settings(max_examples=150, deadline=None, derandomize=True, database=None)
+@given(data=st.data())
+def test_any_edit_is_refused_or_leaves_an_agent_that_can_be_saved(name, tmp_path_factory, data):
+    def edit(about, arrays):
+        if data.draw(st.booleans()):
+            tree, key = data.draw(st.sampled_from(list(places(about))))
+            tree[key] = data.draw(st.sampled_from(ODD))
+        else:
+            array = arrays[key := data.draw(st.sampled_from(sorted(arrays)))]
+            fills = [np.full_like(array, np.array(n).astype(array.dtype)) for n in (-1, 2**31)]
+            arrays[key] = data.draw(st.sampled_from([*fills, array.ravel()[1:], array[None]]))
+
+    path = tmp_path_factory.getbasetemp() / "edited.npz"
+    shutil.copy(Path(__file__).with_name("saved_v1") / f"{name}.npz", path)
+    rewrite(path, edit)
+    try:
+        agent = tdgym.load(path)
+    except tdgym.LoadError:
+        return
+    agent.save(path)
+    np.testing.assert_allclose(tdgym.load(path).weights, agent.weights)
+    if name == "Sarsa":  # whose kernel other tests compile
+        with suppress(tdgym.DivergenceError):
+            agent.learn(50)
 
 
 def test_foreign_files_are_named_as_such(path):

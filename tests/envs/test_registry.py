@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from unittest.mock import Mock
 
 import gymnasium as gym
 import numpy as np
@@ -27,7 +28,8 @@ def trace(env, steps=30):
 
 
 @pytest.mark.parametrize("mode", [None, "human", "rgb_array", "ansi"])
-def test_passes_both_checkers_without_warnings(name, mode):
+def test_passes_both_checkers_without_warnings(name, mode, monkeypatch):
+    monkeypatch.setattr("pygame.time.Clock", Mock)  # no waiting between frames
     with gym.make(name, render_mode=mode) as env:
         check_env(env.unwrapped)
         check_sb3(env, skip_render_check=False)

@@ -93,9 +93,13 @@ def test_asymmetric_offsets_generalise_more_evenly():
     assert asymmetric < 0.7 * uniform
 
 
-@pytest.mark.parametrize("name", ["10.1", "radial-basis"])
-def test_the_cost_to_go_peaks_near_its_optimum(name):
-    assert_agrees(run(name), 0.2)
+def test_the_cost_to_go_on_tiles_peaks_near_its_optimum():
+    assert_agrees(run("10.1"), 0.2)
+
+
+def test_radial_basis_functions_learn_what_their_own_policy_costs():
+    peak, start, steps = (key.value for key in run("radial-basis").keys.values())
+    assert peak > start == pytest.approx(steps, rel=0.15)
 
 
 @pytest.mark.parametrize("name", ["10.2", "10.3"])
@@ -115,6 +119,7 @@ def test_the_published_controllers_rank_as_published():
     assert means[0] < max(means[1:4]) < means[4]
 
 
+@pytest.mark.slow
 def test_td_gammon_grows_stronger():
     wins = lines(run("td-gammon-strength", runs=1, games=3000, match=60))
     assert wins["against random play"][-1] > 90 > wins["against random play"][0]

@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import check_env
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from stable_baselines3 import DQN
 
 import tdgym
@@ -94,6 +96,18 @@ def test_stays_in_its_space_at_any_distance(encoder):
     env = encoder(gym.make("MountainCar-v0"))
     values = [-np.inf, -3e38, -1.2, -0.07, 0, 1e-40, 0.07, 0.6, 1e6, np.inf]
     assert all(env.observation([a, b]) in env.observation_space for a in values for b in values)
+
+
+def test_stays_in_its_space_for_any_numbers(encoder):
+    env = encoder(gym.make("MountainCar-v0"))
+    number = st.floats(-1.25, 0.75, width=32) | st.floats(allow_nan=False, width=32)
+
+    @settings(max_examples=50, deadline=None, derandomize=True, database=None)
+    @given(st.tuples(number, number))
+    def check(point):
+        assert env.observation(point) in env.observation_space
+
+    check()
 
 
 def test_compiles_saves_and_learns_stably_by_default(encoder, tmp_path):

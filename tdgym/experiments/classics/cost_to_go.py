@@ -31,6 +31,8 @@ def on_radial_basis(seed: int = 0) -> Finding:
     for axes, episode in zip(finding.panels, (12, 104, 3000), strict=True):
         cost = surface(finding, axes, agent, episode)
     finding.key("the peak after episode 3,000", cost.max(), 112, "the optimum, by value iteration")
+    finding.key("the cost from the start", -agent.value(agent.env.encode([-0.5, 0])), None)
+    finding.key("steps an episode, over the last 200", agent.history.lengths[-200:], None)
     return finding
 
 

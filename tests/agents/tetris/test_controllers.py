@@ -11,18 +11,20 @@ import tdgym
 from tdgym.agents import Controller, Rollout
 from tdgym.agents.evaluation import episode_seeds, interval
 from tdgym.wrappers import AfterstateFeatures
-from tests.helpers import in_python
+from tests.helpers import in_python, slow
 from tests.plain_tetris import drawn
 
 
 @pytest.mark.parametrize(
-    ("name", "published"), [("dellacherie", 2410), ("bcts", 3800), ("dt10", 5000), ("dt20", 4400)]
+    ("name", "published"),
+    [("dellacherie", 2410), slow("bcts", 3800), slow("dt10", 5000), slow("dt20", 4400)],
 )
 def test_the_published_controllers_score_as_published(name, published):
     result = tdgym.pretrained(f"tetris-{name}", height=10).evaluate(1000)
     assert result.returns.mean() == pytest.approx(published, rel=0.1)  # three standard errors
 
 
+@pytest.mark.slow
 def test_the_best_beats_the_published_record():
     assert tdgym.pretrained("tetris-best", height=10).evaluate(60).interval[0] > 6500
 
@@ -92,6 +94,7 @@ def test_a_controller_is_saved_whole(tmp_path):
     np.testing.assert_array_equal(loaded.evaluate(5).lengths, agent.evaluate(5).lengths)
 
 
+@pytest.mark.slow
 def test_rollout_beats_its_base():
     base = tdgym.pretrained("tetris-dellacherie", height=5)
     assert Rollout(base).evaluate(60, workers=2).interval[0] > base.evaluate(2000).interval[1]

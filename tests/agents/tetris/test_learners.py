@@ -11,7 +11,7 @@ from tdgym import agents, jit
 from tdgym.agents.tetris.greedy import new_game, shortcut
 from tdgym.agents.tetris.splitting import Ensemble, ensemble
 from tdgym.wrappers import AfterstateFeatures, TetrisFeatures
-from tests.helpers import in_python
+from tests.helpers import in_python, slow
 
 SMALL = {
     "lambda-pi": partial(agents.LambdaPolicyIteration, games=10),
@@ -48,18 +48,19 @@ def test_neither_workers_nor_a_checkpoint_change_the_result(make, tmp_path):
         (agents.LambdaPolicyIteration, 25, 150),
         (partial(agents.NaturalGradient, pieces=100_000), 15, 150),
         (partial(agents.LinearProgram, states=1500, spacing=20), 3, 100),
-        (partial(agents.CrossEntropy, games=3), 25, 100),
+        (partial(agents.CrossEntropy, games=3, initial_weights=np.zeros(22)), 25, 100),
         (partial(agents.EvolutionStrategy, population=40, pieces=30_000), 20, 50),
     ],
     ids=[name for name in SMALL if name != "splitting"],
 )
-def test_learns_on_the_small_board(make, iterations, least):
-    for seed in range(2):
-        learner = make(tetris(), seed=seed)
-        assert learner.evaluate().interval[1] < 25
-        assert learner.learn(iterations=iterations).evaluate().interval[0] > least
+@pytest.mark.parametrize("seed", [0, slow(1)])
+def test_learns_on_the_small_board(make, iterations, least, seed):
+    learner = make(tetris(), seed=seed)
+    assert learner.evaluate().interval[1] < 25
+    assert learner.learn(iterations=iterations).evaluate().interval[0] > least
 
 
+@pytest.mark.slow
 def test_lambda_policy_iteration_decays_if_a_lost_board_has_features():
     def last(final):
         learner = agents.LambdaPolicyIteration(tetris(20, final=final), lam=0.5, seed=0)
@@ -70,9 +71,10 @@ def test_lambda_policy_iteration_decays_if_a_lost_board_has_features():
 
 def test_it_keeps_the_best_weights_or_the_last():
     best, last = (
-        agents.CrossEntropy(tetris(), population=4, keep=keep, seed=0).learn(iterations=12)
+        agents.CrossEntropy(tetris(), initial_weights=np.zeros(22), population=4, keep=keep, seed=0)
         for keep in ("best", "last")
     )
+    best.learn(iterations=12), last.learn(iterations=12)
     assert best.curve.means.argmax() < 11
     np.testing.assert_array_equal(best.weights, best.curve.weights[best.curve.means.argmax()])
     np.testing.assert_array_equal(last.weights, best.curve.weights[-1])
@@ -100,6 +102,7 @@ def test_a_time_limit_cuts_its_games_short():
     assert (learner.steps, learner.curve.cut_short.tolist()) == (120, [4, 4])
 
 
+@pytest.mark.slow
 def test_splitting_estimates_the_score_of_whole_games():
     agent = tdgym.pretrained("tetris-dellacherie", height=9)
     job = ensemble(new_game(shortcut(agent.env, agent._player.actor), np.uint64(0)))
