@@ -72,7 +72,7 @@ def main() -> None:
         "dellacherie": "2,410",
         "bcts": "3,800",
         "dt10": "5,000",
-        "dt20": "4,400",
+        "dt20": "4,300",
         "best": "",
     }
     rows = []

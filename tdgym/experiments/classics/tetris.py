@@ -29,14 +29,15 @@ LEARNERS = {
 
 
 def controllers(runs: int = 10_000, seed: int = 0) -> Finding:
-    """Each run is a game."""
-    finding = Finding(f"Tetris controllers on 10×10, over {runs:,} games each")
+    """Each run is a game. Ours take far longer, so it plays fewer."""
+    finding = Finding("Tetris controllers on 10×10")
     axes, lines = finding.panels[0], np.arange(0, 30_001, 250)
     for name, (reference, source) in CONTROLLERS.items():
-        scores = (
-            tdgym.pretrained(f"tetris-{name}", height=10).evaluate(runs, seed, workers=2).returns
-        )
-        finding.line(axes, f"{name}, mean {scores.mean():,.0f}", lines, scores[:, None] >= lines)
+        games = min(runs, 500) if name == "best" else runs
+        agent = tdgym.pretrained(f"tetris-{name}", height=10)
+        scores = agent.evaluate(games, seed, workers=2).returns
+        label = f"{name}: mean {scores.mean():,.0f} in {games:,} games"
+        finding.line(axes, label, lines, scores[:, None] >= lines)
         finding.key(f"lines, tetris-{name}", scores, reference, source)
     axes.set(xlabel="lines", ylabel="share of the games that get so far", yscale="log")
     axes.set_ylim(0.01, 1.05)
