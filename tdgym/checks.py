@@ -78,7 +78,9 @@ def one_of(name: str, value: Any, choices: Collection[str]) -> str:
 
 def nearest(text: str, choices: Collection[str]) -> str:
     """The end of a message that suggests a choice, if any is near."""
-    return "".join(f"; did you mean {near!r}?" for near in get_close_matches(text, choices, 1))
+    folded = {choice.casefold(): choice for choice in choices}
+    nearby = get_close_matches(text.casefold(), folded, 1)
+    return "".join(f"; did you mean {folded[near]!r}?" for near in nearby)
 
 
 def keywords(function: Any) -> list[str] | None:

@@ -1,11 +1,11 @@
-"""Shrinks the pictures of a command's folder into the gallery: `python gallery.py FOLDER`."""
+"""Shrinks what `reproduce` and `compare` draw into gallery/: `python gallery.py PICTURE ...`."""
 
 import sys
 from pathlib import Path
 
 from PIL import Image
 
-for source in Path(sys.argv[1]).glob("*.png"):
+for source in map(Path, sys.argv[1:]):
     picture = Image.open(source).convert("RGB")
     picture.thumbnail((1100, 1100), Image.Resampling.LANCZOS)
     picture.quantize(128, Image.Quantize.FASTOCTREE).save(

@@ -78,20 +78,20 @@ def train(
     out: Annotated[Path | None, Option(help="Where to write.  [default: runs/PRESET-N]")] = None,
 ) -> None:
     """Train a preset, and write the results to a new folder."""
-    from tdgym.experiments import finding, folders, presets, runs
+    from tdgym.experiments import folders, lookup, presets, runs
 
     preset = presets.preset(name)
     budget = _given(steps=steps, episodes=episodes, iterations=iterations) or preset.budget
     if len(budget) > 1:
         raise ValueError("give either --{} or --{}, not both".format(*budget))
     settings = _given(agent=agent, seed=seed, alpha=alpha, lam=lam, epsilon=epsilon, trace=trace)
-    finding.check_options(preset.env_id, board := _given(width=width, height=height))
+    lookup.check_options(preset.env_id, board := _given(width=width, height=height))
     if resume is None:
         learner = preset.make(env_arguments=board, **settings)
     elif changed := settings | board:
         raise ValueError(f"--resume keeps the saved settings: leave out --{next(iter(changed))}")
     else:
-        learner = finding.resumed(resume, preset)
+        learner = lookup.resumed(resume, preset)
 
     run = runs.new_run(learner, preset, budget | _given(workers=workers))
     folder = folders.new_folder(out, name, run.log_file)
@@ -127,11 +127,11 @@ def evaluate(
     """Print an agent's mean return, or its result in a backgammon match, without learning."""
     from tdgym.agents import layers
     from tdgym.agents.backgammon.td_gammon import BACKGAMMON
-    from tdgym.experiments import finding, matches
+    from tdgym.experiments import lookup, matches
 
     tetris = _given(width=width, height=height, rollouts=rollouts)
     backgammon = _given(opponent=opponent, plies=plies, opponent_plies=opponent_plies)
-    agent = finding.Finder(remark, env).find(source, **tetris, **backgammon)
+    agent = lookup.Finder(remark, env).find(source, **tetris, **backgammon)
     with stoppable():
         result = agent.evaluate(episodes, seed, max_steps=max_steps, workers=workers, progress=True)
     echo(matches.summary(result) if layers.task_id(agent.env) == BACKGAMMON else result)
@@ -153,7 +153,7 @@ def watch(
 ) -> None:
     """Show an agent at play in a window, or record it."""
     from tdgym.envs.drawing import window
-    from tdgym.experiments import finding, watching
+    from tdgym.experiments import lookup, watching
 
     if record is None and not window.is_visible():
         raise ValueError("there is no display to open a window on: use --record FILE.gif")
@@ -164,7 +164,7 @@ def watch(
 
     tetris = _given(width=width, height=height, rollouts=rollouts)
     backgammon = _given(opponent=opponent, plies=plies, opponent_plies=opponent_plies)
-    agent = finding.Finder(remark, env, "rgb_array").find(source, **tetris, **backgammon)
+    agent = lookup.Finder(remark, env, "rgb_array").find(source, **tetris, **backgammon)
     with agent.env:
         states = watching.play(agent, episodes, checks.seed(seed), max_steps, echo)
         if record is None:
@@ -186,16 +186,14 @@ def play(
 ) -> None:
     """Play a game yourself, in a window."""
     from tdgym.envs.drawing import window
-    from tdgym.experiments import finding
+    from tdgym.experiments import lookup
     from tdgym.experiments.play import backgammon, tetris
 
     game, board = (
         checks.one_of("the game", game, ["tetris", "backgammon"]),
         _given(width=width, height=height),
     )
-    finding.check_options(
-        f"tdgym/{game.title()}-v0", board | _given(opponent=opponent, plies=plies)
-    )
+    lookup.check_options(f"tdgym/{game.title()}-v0", board | _given(opponent=opponent, plies=plies))
     if not window.is_visible():
         raise ValueError("there is no display to open a window on")
     remark("Getting ready. The first time, that takes up to half a minute.")
@@ -203,7 +201,7 @@ def play(
         echo(f"Lines: {', '.join(map(str, tetris.play(seed, **board)))}")
     else:
         usual = None if opponent else 2
-        net = finding.Finder(remark).net(
+        net = lookup.Finder(remark).net(
             opponent or "td-gammon-best", usual if plies is None else plies
         )
         echo("Points: you {}, the network {}".format(*backgammon.play(net, seed)))

@@ -157,6 +157,8 @@ def test_a_changed_file_is_never_mixed_in(capsys):
         ("[0, 0.9]", "0.9", "needs a list"),
         ("[0, 0.9]", "[0, 0.0]", "twice"),
         ("[0, 0.9]", "[0, 0.9", "not valid TOML"),
+        ("seeds = 3", "seeds =\xa03", r"in 'seeds =\\xa03'"),
+        ('"Sarsa"', '"SARSA"', "did you mean 'Sarsa'"),
         ("[grid]", "[grid]\nseeds = [1, 2]", "belongs at the top"),
         ("[settings]", "[settings]\nlam = 0", "in both"),
         ("seeds = 3", "seeds = 10_000_000", "at most"),

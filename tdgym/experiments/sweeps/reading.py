@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -25,11 +26,15 @@ def contents(path: Path) -> dict[str, Any]:
     if len(data) > MAX_BYTES:
         raise ValueError(f"{path} is too large for a sweep file: the limit is {MAX_BYTES:,} bytes")
     try:
-        return tomllib.loads(data.decode("utf-8-sig"))
+        return tomllib.loads(text := data.decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not UTF-8 text, as TOML must be: save it as UTF-8") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise ValueError(f"{path} is not valid TOML: {error}") from None
+        # Quoting the line shows up what an editor hides, such as a pasted no-break space.
+        at = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(at[1]) - 1] if at else None
+        quoted = f", in {line!r:.120}" if line else ""
+        raise ValueError(f"{path} is not valid TOML: {error}{quoted}") from None
 
 
 def plan(given: Mapping[str, Any]) -> Plan:
