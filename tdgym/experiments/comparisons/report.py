@@ -94,6 +94,7 @@ class Comparison:
         finals = [row["score"] for row in self.summary if row["score"] is not None]
         if finals and min(finals) >= 0 and max(finals) > max(30 * min(finals), 30):
             by_steps.set_yscale("symlog", linthresh=1)
+            by_steps.set_ylim(bottom=max(by_steps.get_ylim()[0], -0.1))
             by_steps.yaxis.set_major_formatter(plain)
         for axes in (by_steps, by_time):
             axes.grid(alpha=0.3)
