@@ -101,6 +101,7 @@ def test_large_rewards_and_optimistic_weights_are_not_divergence():
         ("LSTD", {"lam": 0.8}, 0.8),
     ],
 )
+@pytest.mark.slow
 def test_sampled_agents_reach_the_exact_value_error(name, settings, lam):
     runs = (every.AGENTS[name](walk(), seed=seed, **settings) for seed in range(5))
     error = np.mean([analysis.value_error(agent.learn(episodes=100_000)) for agent in runs])
@@ -150,6 +151,7 @@ def test_control_keeps_out_of_the_puddles(name, encoder):
 
 
 @pytest.mark.parametrize("name", ["TDC", "GTD2"])
+@pytest.mark.slow
 def test_gradient_td_follows_its_expected_path(name):
     # On the walk their slowest mode is very slow, so they stop well short of the fixed point.
     expected = analysis.expected_updates(walk(), 10_000, 1, method=name.lower())[-1]

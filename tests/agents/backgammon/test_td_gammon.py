@@ -170,6 +170,7 @@ def test_self_play_alone_learns_to_beat_random_play():
 
 
 @pytest.mark.parametrize(("name", "least"), [("td-gammon-0", 0.54), ("td-gammon-best", 0.65)])
+@pytest.mark.slow
 def test_the_shipped_nets_beat_pubeval(name, least):
     assert tdgym.pretrained(name, opponent=pubeval).evaluate(1000).returns.mean() > least
 
