@@ -13,6 +13,7 @@ from tdgym.agents import AfterstateTD, Evaluation, TDGammon
 from tdgym.envs.backgammon import START, Position, legal_plays
 from tdgym.envs.backgammon.board import points_won
 from tdgym.envs.backgammon.rules import opening_roll
+from tdgym.experiments.findings import mean_and_error
 from tdgym.experiments.matches import wins
 from tdgym.wrappers import AfterstateFeatures
 
@@ -54,7 +55,7 @@ def play(name: str, plies: int, rival: str, games: int, part: int) -> list[tuple
 
 
 def per_game(points: Any) -> str:
-    return f"{points.mean():+.3f} ± {1.96 * points.std() / np.sqrt(len(points)):.3f}"
+    return "{:+.3f} ± {:.3f}".format(*mean_and_error(points))
 
 
 def main() -> None:

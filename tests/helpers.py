@@ -1,5 +1,9 @@
 """Environments and loops that several test files use."""
 
+import os
+import subprocess
+import sys
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -17,6 +21,22 @@ TD_FIXED_POINT = [-0.693, -0.481, -0.303, -0.146, -0.001, 0.122, 0.250, 0.388, 0
 def slow(*values):
     """A case of a test that only `make test-slow` runs."""
     return pytest.param(*values, marks=pytest.mark.slow)
+
+
+def start_python(code, folder=None, **variables):
+    """Run code in a new process. A variable of None is unset."""
+    merged = os.environ | {"NUMBA_CACHE_DIR": None} | variables
+    environment = {name: value for name, value in merged.items() if value is not None}
+    command = [sys.executable, "-c", code]
+    return subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True)
+
+
+def python(code, folder=None, **variables):
+    """The words that it prints."""
+    process = start_python(code, folder, **variables)
+    words = process.communicate()[0].split()
+    assert process.returncode == 0
+    return words
 
 
 def car(**options):

@@ -1,18 +1,12 @@
-import os
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 from typing import NamedTuple
 
 import numba
 import numpy as np
 import pytest
 
-import tdgym
 from tdgym import jit
 from tdgym.agents import Sarsa
-from tests.helpers import car
+from tests.helpers import car, python
 
 
 class Count(jit.Variables):
@@ -72,29 +66,6 @@ def test_kernels_count_no_references():
         jit.bind(Adder.allocate, Adder(np.zeros((1, 2)), Count(), Count(), 1.0, 1))
 
 
-def python(code, folder=None, **variables):
-    environment = {k: v for k, v in os.environ.items() if k != "NUMBA_CACHE_DIR"} | variables
-    command = [sys.executable, "-c", code]
-    return subprocess.check_output(command, cwd=folder, env=environment, text=True).split()
-
-
-def test_the_cache_is_used_and_never_stale(tmp_path):
-    package = tmp_path / "tdgym"
-    shutil.copytree(Path(tdgym.__file__).parent, package, ignore=lambda *_: ["__pycache__"])
-    code = """
-import gymnasium as gym, tdgym.agents
-agent = tdgym.agents.TD(gym.make("tdgym/RandomWalk-v0"), seed=0).learn(episodes=20)
-print(len(agent._trainer._compiled.kernel.func.stats.cache_hits), agent.history.returns.max())
-"""
-    assert python(code, tmp_path) == ["0", "1.0"]
-    assert python(code, tmp_path) == ["1", "1.0"]
-    files = len(list(package.glob("__pycache__/*.nb?")))
-    rules = package / "envs" / "random_walk.py"
-    rules.write_text(rules.read_text().replace("return 1.0, True", "return 70.0, True"))
-    assert python(code, tmp_path) == ["0", "70.0"]
-    assert len(list(package.glob("__pycache__/*.nb?"))) == files
-
-
 def test_the_same_code_runs_without_the_compiler():
     code = """
 import gymnasium as gym, tdgym.agents, tdgym.wrappers
@@ -116,9 +87,3 @@ for first in (4, 5):
     except IndexError: print("refused")
 """
     assert python(code, NUMBA_BOUNDSCHECK="1") == ["None", "refused"]
-
-
-def test_importing_only_registers():
-    loaded = python("import sys, tdgym; print(*sys.modules)")
-    assert "gymnasium" in loaded
-    assert not {"numba", "pygame", "matplotlib", "torch"} & set(loaded)

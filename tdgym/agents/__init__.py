@@ -4,7 +4,6 @@ from tdgym.agents.afterstate_td import AfterstateTD
 from tdgym.agents.agent import Agent
 from tdgym.agents.backgammon.td_gammon import TDGammon
 from tdgym.agents.emphatic_td import EmphaticTD
-from tdgym.agents.evaluation import Evaluation
 from tdgym.agents.expected_sarsa import ExpectedSarsa
 from tdgym.agents.fitted_q import FittedQ
 from tdgym.agents.gradient_mc import GradientMC, OfflineLambdaReturn
@@ -19,6 +18,7 @@ from tdgym.agents.q_learning import QLearning
 from tdgym.agents.repetition import Runs
 from tdgym.agents.sarsa import Sarsa
 from tdgym.agents.schedules import ExponentialDecay, HarmonicDecay, LinearDecay
+from tdgym.agents.scores import Evaluation
 from tdgym.agents.td import TD
 from tdgym.agents.tetris.controller import Controller
 from tdgym.agents.tetris.cross_entropy import CrossEntropy

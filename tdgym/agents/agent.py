@@ -32,6 +32,7 @@ from tdgym.agents.masks import SeenMasks
 from tdgym.agents.player import Actor, Player
 from tdgym.agents.policies import LEARNING, PREDICTING, Policy
 from tdgym.agents.schedules import Clock, Schedule
+from tdgym.agents.scores import Evaluation
 from tdgym.agents.step_size import StepSize
 from tdgym.agents.stepper import Info, Stepper
 from tdgym.agents.training import Trainer
@@ -93,9 +94,8 @@ class Agent(ABC):
 
         self._encoder = layers.encoder(self._env)
         shares = self._encoder.step_sizes if self._encoder else None
-        steady = (self._encoder and self._encoder.steady_steps) or self._steady_steps
         self._alpha = StepSize(
-            self._features, self._default_alpha(), steady, shares, self._per_feature
+            self._features, self._default_alpha(), self._default_steady(), shares, self._per_feature
         )
         scales = Scales(greatest_square=self._least_square())
         self._guard = Guard(
@@ -192,7 +192,7 @@ class Agent(ABC):
         max_steps: int | None = None,
         workers: int = 1,
         progress: bool = False,
-    ) -> evaluation.Evaluation:
+    ) -> Evaluation:
         """Play without learning: greedily, or for a prediction agent by its policy.
 
         Args:
@@ -353,8 +353,7 @@ class Agent(ABC):
     def _new_policy(self, values: Values, random: splitmix.Random, learning: bool) -> Policy:
         """The policy to learn from, or else the one to play by, with working space of its own."""
 
-    @abstractmethod
-    def _consult_learner(self, observation: Any, steps: int) -> None:
+    def _consult_learner(self, observation: Any, steps: int) -> None:  # noqa: B027
         """Call any Python functions that the policy to learn from depends on."""
 
     @abstractmethod
@@ -388,6 +387,9 @@ class Agent(ABC):
 
     def _default_alpha(self) -> float:
         return self._unit_alpha
+
+    def _default_steady(self) -> int:
+        return (self._encoder and self._encoder.steady_steps) or self._steady_steps
 
     def _trace_gain(self) -> float:
         """How many times x a trace can grow to."""

@@ -197,6 +197,8 @@ class FeatureSpace:
         if self.shared:
             self.size = self.most_active = rows.weighed_columns(space, reading)
             self.binary = False
+            if (n_rows := (space.shape or ())[0]) != n_actions:
+                raise ValueError(f"there are {n_rows} rows of afterstates for {n_actions} actions")
         elif isinstance(space, Discrete | MultiDiscrete):
             self._groups = np.ravel(space.n if isinstance(space, Discrete) else space.nvec).tolist()
             self.size, self.most_active, self.binary = sum(self._groups), len(self._groups), True

@@ -15,6 +15,7 @@ from tdgym.agents.batch import Batch
 from tdgym.agents.divergence import MARGIN
 from tdgym.agents.history import History
 from tdgym.agents.masks import checked_mask
+from tdgym.agents.scores import Evaluation
 from tdgym.errors import DivergenceError, LoadError
 from tdgym.wrappers.encoder import input_space
 
@@ -180,9 +181,7 @@ class FittedQ:
             q = np.where(candidates, rng.random(q.shape), -1)
         return np.asarray(q.argmax(axis=-1) + self._actions.start)
 
-    def evaluate(
-        self, episodes: int = 100, seed: int | None = 0, **options: Any
-    ) -> evaluation.Evaluation:
+    def evaluate(self, episodes: int = 100, seed: int | None = 0, **options: Any) -> Evaluation:
         """Play greedily without learning. The arguments are those of `Agent.evaluate`."""
         return evaluation.evaluate(self.env, None, self.predict, False, episodes, seed, **options)
 

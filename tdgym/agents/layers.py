@@ -7,6 +7,7 @@ from gymnasium.wrappers import NormalizeObservation, OrderEnforcing, PassiveEnvC
 
 from tdgym import checks
 from tdgym.envs import TASKS
+from tdgym.envs.base import TaskEnv
 from tdgym.wrappers import ENCODERS, Encoder
 from tdgym.wrappers.single import encoder as encoder
 from tdgym.wrappers.single import own_gamma
@@ -66,12 +67,25 @@ def unknown_layer(env: Env) -> str | None:
             return f"the wrapper {name} is not one that tdgym knows"
         if not _BEHAVIOUR.isdisjoint(vars(layer)):
             return f"a method of {name} has been replaced"
+        if (layer.observation_space, layer.action_space) != _own_spaces(layer):
+            return f"a space of {name} has been replaced"
     return None
 
 
 def is_rebuildable(env: Env) -> bool:
     """Whether names and settings alone can make the environment again."""
     return unknown_layer(env) is None and getattr(env.unwrapped, "rebuildable", False)
+
+
+def _own_spaces(layer: Env) -> tuple[Any, Any]:
+    """The spaces that a known layer's compiled code is sized for."""
+    if isinstance(layer, gym.Wrapper):
+        observations = (
+            layer.outputs.space if isinstance(layer, Encoder) else layer.env.observation_space
+        )
+        return observations, layer.env.action_space
+    assert isinstance(layer, TaskEnv)
+    return layer.own_spaces
 
 
 def _known(layer: Env) -> bool:

@@ -32,8 +32,8 @@ def says_stop(answer: Any) -> bool:
 class Pace:
     """Finds how many steps fill a burst."""
 
-    def __init__(self) -> None:
-        self.steps = 4
+    def __init__(self, first: int = 4) -> None:
+        self.steps = first
 
     def adjust(self, steps: int, seconds: float) -> None:
         """Take account of a burst just run."""

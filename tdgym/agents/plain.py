@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from tdgym.agents import evaluation, layers, saving
 from tdgym.agents.archive import Archive
+from tdgym.agents.scores import Evaluation
 
 
 class PlainAgent(ABC):
@@ -54,7 +55,7 @@ class PlainAgent(ABC):
         max_steps: int | None = None,
         workers: int = 1,
         progress: bool = False,
-    ) -> evaluation.Evaluation:
+    ) -> Evaluation:
         """Play some games, as `Agent.evaluate` does."""
         return evaluation.evaluate(
             *(self.env, self._players(), self.predict, False, episodes, seed),

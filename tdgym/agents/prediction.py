@@ -2,12 +2,17 @@
 
 from typing import Any
 
+from gymnasium.spaces import Discrete
+
 from tdgym.agents.agent import Agent
+from tdgym.agents.following import FollowingAgent
 from tdgym.agents.given_policy import GivenPolicy, check_coverage
 from tdgym.agents.linear import Values
 from tdgym.agents.policies import OffPolicy, Policy, all_legal
 from tdgym.agents.vector import AnyEnv
 from tdgym.splitmix import Random
+
+STEADY_STEPS_A_STATE = 100
 
 
 class PredictionAgent(Agent):
@@ -40,6 +45,11 @@ class PredictionAgent(Agent):
     def settings(self) -> dict[str, Any]:
         return {**super().settings, "policy": self._policy.setting}
 
+    def _default_steady(self) -> int:
+        # A step teaches a table about one state only, so a large one needs its first pace longer.
+        states = self._features.size if isinstance(self._features.space, Discrete) else 0
+        return max(super()._default_steady(), STEADY_STEPS_A_STATE * states)
+
     def _set_policy(self, policy: GivenPolicy) -> None:
         self._policy = policy
         self._renew_policies()
@@ -54,35 +64,11 @@ class PredictionAgent(Agent):
         self._policy.consult(observation, policy.table)
 
 
-class OffPolicyAgent(PredictionAgent):
-    """A prediction agent that can follow another policy than the one that it learns about.
+class OffPolicyAgent(FollowingAgent, PredictionAgent):
+    """A prediction agent that weighs what it learns from a `behavior` by importance."""
 
-    Args:
-        behavior: The policy to follow, in any form that `policy` takes. By default, `policy`.
-    """
-
-    def __init__(
-        self, env: AnyEnv, alpha: Any = None, *, behavior: Any = None, **options: Any
-    ) -> None:
-        self._behavior = GivenPolicy("behavior", behavior, env)
-        super().__init__(env, alpha, **options)
-        _check_tables(self._policy, self._behavior)
-
-    @property
-    def behavior(self) -> Any:
-        """The policy that is followed, or None if that is `policy`. It can be set."""
-        return self._behavior.given
-
-    @behavior.setter
-    def behavior(self, behavior: Any) -> None:
-        checked = GivenPolicy("behavior", behavior, self.env)
-        _check_tables(self._policy, checked)
-        self._behavior = checked
-        self._renew_policies()
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return {**super().settings, "behavior": self._behavior.setting}
+    def _check_behavior(self, behavior: GivenPolicy) -> None:
+        _check_tables(self._policy, behavior)
 
     def _set_policy(self, policy: GivenPolicy) -> None:
         _check_tables(policy, self._behavior)
@@ -97,7 +83,6 @@ class OffPolicyAgent(PredictionAgent):
 
     def _consult_learner(self, observation: Any, steps: int) -> None:
         super()._consult_learner(observation, steps)
-        self._behavior.consult(observation)
         if self.behavior is not None and len(self._policy.table) == len(self._behavior.table):
             check_coverage(self._policy.table, self._behavior.table)
 

@@ -1,16 +1,15 @@
 """Watkins's Q(λ): Sutton and Barto (2nd edition), section 12.10."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tdgym import jit
 from tdgym.agents.control import ControlAgent
-from tdgym.agents.given_policy import GivenPolicy
+from tdgym.agents.following import FollowingAgent
 from tdgym.agents.learner import NO_ACTION, Transition
 from tdgym.agents.linear import Values
 from tdgym.agents.policies import EpsilonGreedy, Guided, Policy, new_ranking
 from tdgym.agents.traced import TracedAgent
 from tdgym.agents.traces import Traces
-from tdgym.agents.vector import AnyEnv
 from tdgym.splitmix import Random
 
 
@@ -26,7 +25,7 @@ class WatkinsRule(NamedTuple):
         return delta, NO_ACTION if step.terminated or step.truncated else policy.choose(step.x_next)
 
 
-class QLearning(TracedAgent, ControlAgent):
+class QLearning(TracedAgent, FollowingAgent, ControlAgent):
     """Learns the action values of the greedy policy, while exploring.
 
         δ = r + γ max q(s', ·) − q(s, a)        w += α δ z
@@ -42,26 +41,6 @@ class QLearning(TracedAgent, ControlAgent):
 
     _method = WatkinsRule()
 
-    def __init__(
-        self, env: AnyEnv, alpha: Any = None, *, behavior: Any = None, **options: Any
-    ) -> None:
-        self._behavior = GivenPolicy("behavior", behavior, env)
-        super().__init__(env, alpha, **options)
-
-    @property
-    def behavior(self) -> Any:
-        """The fixed policy that is followed, if there is one. It can be set."""
-        return self._behavior.given
-
-    @behavior.setter
-    def behavior(self, behavior: Any) -> None:
-        self._behavior = GivenPolicy("behavior", behavior, self.env)
-        self._renew_policies()
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return {**super().settings, "behavior": self._behavior.setting}
-
     def _new_policy(self, values: Values, random: Random, learning: bool) -> Policy:
         if not learning or self.behavior is None:
             return super()._new_policy(values, random, learning)
@@ -69,10 +48,6 @@ class QLearning(TracedAgent, ControlAgent):
         return Guided(
             ranking, self._behavior.compiled(ranking.legal, random), ranking.legal, random
         )
-
-    def _consult_learner(self, observation: Any, steps: int) -> None:
-        super()._consult_learner(observation, steps)
-        self._behavior.consult(observation)
 
     def _advice(self) -> str:
         return f"{super()._advice()} Off-policy learning can also diverge at any size: try Sarsa."

@@ -91,10 +91,8 @@ class Rows(NamedTuple):
     def offset(self, action: int) -> float:
         if self.weighed == self.columns:
             return 0.0
-        reward, ends = (
-            self.value(self.columns + REWARD, action),
-            self.value(self.columns + ENDS, action),
-        )
+        reward = self.value(self.columns + REWARD, action)
+        ends = self.value(self.columns + ENDS, action)
         return self.reading.per_reward * reward + self.reading.per_ending * ends
 
     def allows(self, action: int) -> bool:

@@ -1,4 +1,4 @@
-"""What goes into a saved agent, and how it comes back. docs/saving.md has the format."""
+"""Saving and opening any agent, with its environment. docs/saving.md has the format."""
 
 from __future__ import annotations
 
@@ -10,13 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import gymnasium as gym
-import numpy as np
 
 from tdgym import checks
 from tdgym.agents import archive as archives
-from tdgym.agents import description, vector
+from tdgym.agents import description, snapshot, vector
 from tdgym.agents.archive import Archive
-from tdgym.agents.learner import NO_ACTION
 from tdgym.agents.schedules import DECAYS, Decay
 from tdgym.errors import LoadError
 
@@ -25,31 +23,8 @@ if TYPE_CHECKING:
 
 
 def save(agent: Agent, path: str | PathLike[str]) -> None:
-    stepper, weights = agent._stepper, agent.weights
-    learner, episode = stepper.learner, stepper.learner.episode
-    if not np.isfinite(weights).all():
-        raise ValueError("the weights have overflowed, so there is nothing worth saving")
-    position = description.position(stepper.env) if agent._trainer.env_seeded else None
-    archive = Archive(
-        about={**about(agent, stepper.env), "position": position},
-        arrays={"weights": weights, "steps": agent.steps},
-    )
-    archive.put("optimism", paid=learner.clock.paid, underrated=learner.clock.underrated)
-    archive.put("random", learning=learner.policy.random.state)
-    archive.put("random", predicting=agent._player.actor.policy.random.state)
-    archive.put(
-        "episode",
-        total=episode.total,
-        length=episode.length,
-        whole=episode.whole,
-        action=episode.action,
-        rho=episode.rho,
-        acted=stepper.acted,
-        in_step=stepper.can_continue(),
-        observation=stepper.flat_observation(),
-    )
-    for part in (learner.memory, learner.guard, stepper.history, stepper.masks):
-        part.save(archive)
+    archive = Archive(about(agent, agent._stepper.env))
+    snapshot.write(agent, archive)
     archive.write(path)
 
 
@@ -107,46 +82,7 @@ def _restore(cls: Any, archive: Archive, env: vector.AnyEnv) -> Any:
     if name in GAME_PLAYERS:
         return cls.restored(archive, env)
     agent = cls(env, **settings_in(archive))
-    shape = agent.weights.shape
-    # The steps come first, so that the weights count as up to date.
-    agent._clock.steps = archive.number("steps", int, low=0, high=2**62)
-    agent.weights = archive.array("weights", np.float64, shape)
-
-    stepper = agent._stepper
-    env = stepper.env
-    stepper.replace(stepper.learner._replace(memory=stepper.learner.memory.loaded(archive)))
-    learner, episode = stepper.learner, stepper.learner.episode
-    learner.guard.load(archive)
-    stepper.history.load(archive)
-    stepper.masks.load(archive)
-    learner.clock.paid = archive.number("optimism.paid", bool)
-    learner.clock.underrated = archive.number("optimism.underrated", bool)
-    learner.clock.episodes = len(stepper.history)
-    learner.policy.random.state[:] = archive.array("random.learning", np.uint64, (1,))
-    predicting = agent._player.actor.policy.random
-    predicting.state[:] = archive.array("random.predicting", np.uint64, (1,))
-
-    episode.total = archive.number("episode.total", float)
-    episode.length = archive.number("episode.length", int, low=0, high=agent.steps)
-    episode.whole = archive.number("episode.whole", bool)
-    episode.rho = archive.number("episode.rho", float, low=0)
-    episode.action = archive.number("episode.action", int, NO_ACTION, len(learner.policy.legal) - 1)
-    flat = archive.array("episode.observation", stepper.inputs.dtype, (stepper.inputs.size,))
-    if episode.action != NO_ACTION and not stepper.read(flat):
-        raise stepper.inputs.reject(flat)
-    acted = archive.number("episode.acted", bool) and episode.action != NO_ACTION
-    in_step = archive.number("episode.in_step", bool)
-
-    # An environment that is in use elsewhere is not moved.
-    position, same = archive.about["position"], description.describe(env) == archive.about["env"]
-    if position and same and getattr(env.unwrapped, "ticks", None) == 0:
-        description.put_back(env, position)
-    in_place = bool(position) and same and description.position(env) == position
-    stepper.catch_up(flat)
-    stepper.acted = acted
-    if not (in_place and in_step):
-        stepper.mark = None
-    agent._trainer.env_seeded = in_place
+    snapshot.restore(agent, archive)
     return agent
 
 

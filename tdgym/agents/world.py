@@ -93,7 +93,7 @@ def obstacle(env: layers.Env) -> str | None:
 
 
 class Mirror:
-    """Keeps a `World` in step with the environment that it stands for, which has been reset."""
+    """Keeps a `World` in step with the environment that it stands for."""
 
     def __init__(self, env: layers.Env) -> None:
         assert isinstance(env.unwrapped, TaskEnv)
@@ -106,7 +106,7 @@ class Mirror:
         for layer in encoders:
             room = jit.small(Observations(layer.observation_space).blank())
             sensor = Encoded(room, layer.code, sensor)
-        state = jit.small(np.array(self.task.state))
+        state = jit.small(np.array(self.task.blank_state()))
         self.world = World(self.task.rules, state, sensor, Unmasked(), Timer())
         self.masks = isinstance(self.task, GameEnv)
 
@@ -118,12 +118,14 @@ class Mirror:
         """Whether the environment still has the same rules and layers."""
         return self.task.rules is self.world.rules and layers.wrappers(env) == self._wrappers
 
+    def time_limit(self) -> int:
+        return min([NEVER, *(limit._max_episode_steps for limit in self._limits)])
+
     def pull(self) -> None:
-        """Copy the environment's position into the world."""
+        """Copy the environment's position, after a reset, into the world."""
         self.world.state[:] = self.task.state
-        timer, limits = self.world.timer, self._limits
-        timer.elapsed = limits[0]._elapsed_steps if limits else 0
-        timer.limit = min([NEVER, *(limit._max_episode_steps for limit in limits)])
+        self.world.timer.elapsed = self._limits[0]._elapsed_steps if self._limits else 0
+        self.world.timer.limit = self.time_limit()
 
     def push(self) -> None:
         """Copy the world's position, after at least one step, into the environment."""

@@ -29,11 +29,9 @@ class Chain:
             (policy.ravel(), np.arange(n * k), np.arange(n + 1) * k), copy=True
         )
         mixing.eliminate_zeros()
-        self.P, self.r, self.endings = (
-            mixing @ task.moves,
-            mixing @ task.rewards,
-            mixing @ task.endings,
-        )
+        self.P = mixing @ task.moves
+        self.r = mixing @ task.rewards
+        self.endings = mixing @ task.endings
         self._start = task.start
         self.solver = functools.lru_cache(maxsize=4)(self._solver)
 

@@ -38,9 +38,7 @@ class RandomChain(gym.Env[int, int]):
 
 def random_chain(n_states: int = 30, n_features: int = 5, seed: int | None = 0) -> FeatureTable:
     """A random ergodic chain with Gaussian rewards, wrapped in Gaussian features."""
-    n, rng = (
-        checks.whole("n_states", n_states, high=MAX_STATES),
-        np.random.default_rng(checks.seed(seed)),
-    )
+    n = checks.whole("n_states", n_states, high=MAX_STATES)
+    rng = np.random.default_rng(checks.seed(seed))
     shape = n, checks.whole("n_features", n_features, high=MAX_STATES)
     return FeatureTable(RandomChain(n, rng), rng.normal(size=shape))

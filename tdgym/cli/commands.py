@@ -189,10 +189,8 @@ def play(
     from tdgym.experiments import lookup
     from tdgym.experiments.play import backgammon, tetris
 
-    game, board = (
-        checks.one_of("the game", game, ["tetris", "backgammon"]),
-        _given(width=width, height=height),
-    )
+    game = checks.one_of("the game", game, ["tetris", "backgammon"])
+    board = _given(width=width, height=height)
     lookup.check_options(f"tdgym/{game.title()}-v0", board | _given(opponent=opponent, plies=plies))
     if not window.is_visible():
         raise ValueError("there is no display to open a window on")

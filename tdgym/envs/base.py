@@ -41,6 +41,7 @@ class TaskEnv(gym.Env[Any, Any], ABC):
 
     Attributes:
         gamma: The task's own discount.
+        own_spaces: Those of the `rules`, in case someone assigns the environment others.
         python_part: What keeps compiled loops from playing by the `rules` alone, if anything.
         rebuildable: Whether the `settings` make exactly this task.
         last_action: The action that led to the state, or None at the start of an episode.
@@ -51,11 +52,14 @@ class TaskEnv(gym.Env[Any, Any], ABC):
     python_part: str | None = None
     rebuildable = True
 
-    def __init__(self, rules: Rules, n_actions: int, render_mode: str | None) -> None:
+    def __init__(
+        self, rules: Rules, observations: gym.Space[Any], n_actions: int, render_mode: str | None
+    ) -> None:
         if render_mode is not None:
             checks.one_of("render_mode", render_mode, self.metadata["render_modes"])
         self.rules = rules
-        self.action_space = gym.spaces.Discrete(n_actions)
+        self.own_spaces = observations, gym.spaces.Discrete(n_actions)
+        self.observation_space, self.action_space = self.own_spaces
         self.render_mode = render_mode
         self.window: Window | None = None
         self.ticks = 0

@@ -22,9 +22,9 @@ class ContinuousEnv(TaskEnv):
         n_actions: int,
         render_mode: str | None,
     ) -> None:
-        super().__init__(rules, n_actions, render_mode)
+        box = Box(np.array(low, FLOAT32), np.array(high, FLOAT32))
+        super().__init__(rules, box, n_actions, render_mode)
         self._low, self._high, self._size = low, high, len(low)
-        self.observation_space = Box(np.array(low, FLOAT32), np.array(high, FLOAT32))
 
     def blank_state(self) -> State:
         return [0.0] * self._size

@@ -64,9 +64,8 @@ class FiniteEnv(TaskEnv):
     def __init__(
         self, rules: Rules, n_states: int, n_actions: int, render_mode: str | None
     ) -> None:
-        super().__init__(rules, n_actions, render_mode)
+        super().__init__(rules, Discrete(n_states), n_actions, render_mode)
         self.n_states = n_states
-        self.observation_space = Discrete(n_states)
 
     @abstractmethod
     def draws(self) -> Draws:

@@ -19,8 +19,15 @@ class GameEnv(TaskEnv):
         strict: Whether a masked action raises, where otherwise it is played as a legal one.
     """
 
-    def __init__(self, rules: Rules, n_actions: int, strict: bool, render_mode: str | None) -> None:
-        super().__init__(rules, n_actions, render_mode)
+    def __init__(
+        self,
+        rules: Rules,
+        observations: gym.Space[Any],
+        n_actions: int,
+        strict: bool,
+        render_mode: str | None,
+    ) -> None:
+        super().__init__(rules, observations, n_actions, render_mode)
         self.strict = checks.flag("strict", strict)
 
     @property

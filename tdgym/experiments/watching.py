@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from tdgym import files
-from tdgym.agents.evaluation import episode_seeds
+from tdgym.agents import trials
 from tdgym.agents.prediction import PredictionAgent
 
 GIF_WIDTH, MAX_FRAMES, LAST_FRAME_MS = 640, 3000, 1000
@@ -19,19 +19,13 @@ Report = Callable[[str], None]
 
 def play(agent: Any, episodes: int, seed: int, max_steps: int, report: Report) -> Iterator[None]:
     """Play in the agent's environment, as `evaluate` would, and yield at each new state."""
-    env, greedy = agent.env, not isinstance(agent, PredictionAgent)
-    for episode, seeds in enumerate(episode_seeds(seed, episodes)):
-        observation, info = env.reset(seed=int(seeds[0]))
-        yield
-        total, steps, terminated, truncated = 0.0, 0, False, False
-        while not (terminated or truncated or steps == max_steps):
-            mask = info.get("action_mask")
-            action, _ = agent.predict(observation, deterministic=greedy, action_masks=mask)
-            observation, reward, terminated, truncated, info = env.step(action.item())
-            total, steps = total + float(reward), steps + 1
+    choose = trials.by_predict(agent.predict, explore=isinstance(agent, PredictionAgent))
+    for number, (for_env, _) in enumerate(trials.episode_seeds(seed, episodes), 1):
+        for so_far in trials.episode(agent.env, choose, for_env, max_steps):  # noqa: B007
             yield
+        total, steps, terminated = so_far
         note = "" if terminated else ", cut short"
-        report(f"episode {episode + 1}: return {total:g} in {steps:,} steps{note}")
+        report(f"episode {number}: return {total:g} in {steps:,} steps{note}")
 
 
 def show(agent: Any, states: Iterator[None]) -> None:

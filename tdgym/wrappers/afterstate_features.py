@@ -54,12 +54,10 @@ class AfterstateFeatures(Encoder):
             checks.one_of("final", final, ["zeros"])
             self.steady_steps = 20_000
             code = tesauro_features.moved(getattr(env.unwrapped, "gammons", False))
-            inputs, names, limits, actions = (
-                None,
-                RAW_NAMES,
-                [*RAW_LIMITS, 3, 1, 1],
-                len(code.legal),
-            )
+            inputs = None
+            names = RAW_NAMES
+            limits = [*RAW_LIMITS, 3, 1, 1]
+            actions = len(code.legal)
         else:
             inputs, final = Boards(env), checks.one_of("final", final, ["zeros", "features"])
             rules = inputs.rules
@@ -67,12 +65,10 @@ class AfterstateFeatures(Encoder):
                 "bertsekas" if features is None else features, rules.width, rules.height
             )
             code = afterstates(rules, chosen, shows_lost=final == "features")
-            features, names, limits, actions = (
-                chosen.setting,
-                chosen.names,
-                list(code.limits),
-                4 * rules.width,
-            )
+            features = chosen.setting
+            names = chosen.names
+            limits = list(code.limits)
+            actions = 4 * rules.width
             self.step_sizes = np.array([*chosen.step_sizes, 0.05, 1, 1])
             self.local = False
             self.steady_steps = 1_000_000  # values go on rising for as long as play improves

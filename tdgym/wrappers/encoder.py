@@ -97,7 +97,7 @@ class Encoder(gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordConstructor
         self.code = code
         self.settings = settings
         self.inputs = reader or Observations(env.observation_space)
-        self._outputs = Observations(space)
+        self.outputs = Observations(space)
         low, high = limits(self.inputs.space)
         if isinstance(env.observation_space, Box):  # environments do overstep their boxes
             low[:], high[:] = -np.inf, np.inf
@@ -105,7 +105,7 @@ class Encoder(gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordConstructor
 
     def observation(self, observation: Any) -> Any:
         """The features of one observation."""
-        flat, outputs = self.inputs.one(observation), self._outputs
+        flat, outputs = self.inputs.one(observation), self.outputs
         features = np.empty(outputs.size, outputs.dtype)
         if not self._encode_one(flat, features):
             raise self.inputs.reject(flat)
@@ -116,20 +116,20 @@ class Encoder(gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordConstructor
     def encode(self, observations: Any) -> NDArray[Any]:
         """The features of a batch of observations, stacked in the same way."""
         rows, batch_shape = self.inputs.batch(observations)
-        features = np.empty((len(rows), self._outputs.size), self._outputs.dtype)
+        features = np.empty((len(rows), self.outputs.size), self.outputs.dtype)
         refused = self._encode_rows(rows, features)
         if refused >= 0:
             raise self.inputs.reject(rows[refused])
-        return features.reshape(batch_shape + self._outputs.shape)
+        return features.reshape(batch_shape + self.outputs.shape)
 
     @cached_property
     def _encode_one(self) -> Callable[..., bool]:
-        examples = self.inputs.blank(), self._outputs.blank()
+        examples = self.inputs.blank(), self.outputs.blank()
         return jit.bind(Guarded.encode_one, self._guarded, *examples)
 
     @cached_property
     def _encode_rows(self) -> Callable[..., int]:
-        examples = self.inputs.blank()[None], self._outputs.blank()[None]
+        examples = self.inputs.blank()[None], self.outputs.blank()[None]
         return jit.bind(Guarded.encode_rows, self._guarded, *examples)
 
     def __getstate__(self) -> dict[str, Any]:

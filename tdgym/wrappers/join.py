@@ -53,7 +53,7 @@ class Join(Encoder):
                 f"parts must be a list of 1 to {MAX_PARTS} encoders, not {parts!r:.80}"
             )
         self.parts = [_encoder(env, part) for part in parts]
-        pieces = [(part.code, part.observation_space) for part in self.parts]
+        pieces = [(part.code, part.outputs.space) for part in self.parts]
         indices = all(isinstance(space, Discrete | MultiDiscrete) for _, space in pieces)
         if not indices:
             check_size(sum(gym.spaces.flatdim(space) for _, space in pieces), "join fewer features")

@@ -208,6 +208,30 @@ def test_a_bad_step_changes_nothing(change, cause):
     assert_same(agent.learn(500), twin.learn(500))
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda value: np.asarray(value).tolist(),
+        lambda value: np.asarray(value)[()],
+        lambda value: np.asarray(value, np.float32),
+        lambda value: np.asarray(value, np.float64),
+        lambda value: np.stack([value, value], axis=-1)[..., 0],
+    ],
+    ids=["lists", "scalars", "float32", "float64", "strided"],
+)
+@pytest.mark.parametrize("make", [car, walk, lambda: gym.make("tdgym/MountainCar-v0")])
+def test_any_form_of_the_same_numbers_teaches_the_same(make, form):
+    agent, plain = Sarsa(make(), gamma=0.9, seed=0), Sarsa(make(), gamma=0.9, seed=0)
+    by_hand(plain, 9)
+    observation, _ = agent.env.reset(seed=0)
+    for _ in range(9):
+        action = agent.act(form(observation))
+        observation, *outcome, _ = agent.env.step(np.array(action, np.int8))
+        agent.observe(form(observation), *map(form, outcome))
+    assert_same(agent, plain)
+    assert agent.value(form(observation)) == plain.value(observation)
+
+
 def test_observe_needs_an_action():
     with pytest.raises(RuntimeError, match="must follow act"):
         TD(walk()).observe(0, 0, False, False)

@@ -157,3 +157,8 @@ def test_gradient_td_follows_its_expected_path(name):
     expected = analysis.expected_updates(walk(), 10_000, 1, method=name.lower())[-1]
     runs = [every.AGENTS[name](walk(), 0.001, seed=seed).learn(10**7).weights for seed in range(5)]
     np.testing.assert_allclose(np.mean(runs, axis=0), expected, atol=0.02)
+
+
+def test_the_default_step_size_suits_a_large_table():
+    agents = [TD(gym.make("tdgym/RandomWalk-v0"), seed=seed).learn(10**6) for seed in range(3)]
+    assert max(map(analysis.value_error, agents)) < 0.05

@@ -18,6 +18,8 @@ from tdgym.agents import TD, ExponentialDecay, GradientMC, LinearDecay, QLearnin
 from tdgym.wrappers import FeatureTable, Fourier, StateAggregation, TileCoding
 from tests.helpers import assert_same, by_hand, car, in_python, walk
 
+TWO = gym.spaces.Discrete(2)
+
 
 def puddles():
     return TileCoding(gym.make("tdgym/PuddleWorld-v0", 300))
@@ -104,6 +106,23 @@ def test_short_learns_add_up_on_other_environments(name):
     assert_same(agent, make().learn(900))
 
 
+def test_many_short_episodes_are_evaluated_as_in_python():
+    agent = TD(walk(n_states=30, max_jump=9))
+    ours = agent.evaluate(3000, max_steps=12, workers=3)
+    theirs = agent.evaluate(3000, max_steps=12, env=in_python(walk(n_states=30, max_jump=9)))
+    np.testing.assert_equal(vars(ours), vars(theirs))
+    assert 0.1 < ours.truncated.mean() < 0.9
+
+
+@pytest.mark.parametrize("wrap", [same, in_python])
+def test_ctrl_c_in_an_endless_evaluation_notes_the_result_so_far(wrap):
+    agent = Sarsa(wrap(car(max_episode_steps=-1)))
+    agent.evaluate(1, max_steps=1)
+    threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt, match=r"So far: mean return -.* over 2 episodes"):
+        agent.evaluate(50, max_steps=10**15, workers=2)
+
+
 def test_the_hand_written_loop_can_take_over_in_mid_episode():
     agent, twin = Sarsa(car(), seed=0).learn(100), Sarsa(car(), seed=0).learn(150)
     observation = agent.env.observation(agent.env.unwrapped.state)
@@ -162,6 +181,12 @@ def patched():
     return env
 
 
+def respaced(env, layer, **spaces):
+    for name, space in spaces.items():
+        setattr(layer(env), name, space)
+    return env
+
+
 @pytest.mark.parametrize(
     ("make", "reason"),
     [
@@ -169,6 +194,9 @@ def patched():
         (lambda: Sarsa(Steeper(car().env)), "Steeper"),
         (lambda: Sarsa(TileCoding(gym.make("MountainCar-v0"))), "not one of tdgym's"),
         (lambda: Sarsa(patched()), "has been replaced"),
+        (lambda: Sarsa(respaced(car(), same, action_space=TWO)), "space of TileCoding"),
+        (lambda: Sarsa(respaced(car(), same, observation_space=TWO)), "space of TileCoding"),
+        (lambda: TD(respaced(walk(), lambda e: e.unwrapped, action_space=TWO)), "space of Random"),
         (lambda: Sarsa(car(render_mode="human")), "on screen"),
         (lambda: Sarsa(car(), epsilon=lambda steps: 0.1), "epsilon is a Python function"),
         (lambda: Idle(car()), "its own act"),

@@ -163,7 +163,7 @@ def places(tree):
 
 
 @pytest.mark.parametrize("name", ["Sarsa", "NStepSarsa", "LSTD", "players/CrossEntropy"])
-@settings(max_examples=150, deadline=None, derandomize=True, database=None)
+@settings(max_examples=150)
 @given(data=st.data())
 def test_any_edit_is_refused_or_leaves_an_agent_that_can_be_saved(name, tmp_path_factory, data):
     def edit(about, arrays):

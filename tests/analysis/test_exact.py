@@ -54,10 +54,8 @@ def test_tsitsiklis_and_van_roys_bound_holds(seed, gamma):
     least = analysis.value_error(env, analysis.best_fit(env, gamma=gamma), gamma=gamma)
     for lam in np.linspace(0, 1, 11):
         weights = analysis.td_fixed_point(env, lam, gamma=gamma)
-        error, bound = (
-            analysis.value_error(env, weights, gamma=gamma),
-            analysis.error_bound(env, lam, gamma=gamma),
-        )
+        error = analysis.value_error(env, weights, gamma=gamma)
+        bound = analysis.error_bound(env, lam, gamma=gamma)
         assert least * (1 - 1e-9) <= error <= bound * (1 + 1e-9)
         assert analysis.stability(env, lam=lam, gamma=gamma)
     assert bound == pytest.approx(least)

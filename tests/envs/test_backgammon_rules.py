@@ -141,7 +141,7 @@ def test_the_impossible_is_refused(make, cause):
         make()
 
 
-@settings(max_examples=300, deadline=None, derandomize=True, database=None)
+@settings(max_examples=300)
 @given(st.integers(0, 13), st.text("AaBbCcDdgw0479+/ é", min_size=1, max_size=2))
 def test_a_mistyped_id_is_refused_or_read_as_typed(at, typed):
     text = START.id[:at] + typed + START.id[at + len(typed) :]

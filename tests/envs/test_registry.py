@@ -8,6 +8,7 @@ import gymnasium as gym
 import numpy as np
 import pygame
 import pytest
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import check_env
 from stable_baselines3.common.env_checker import check_env as check_sb3
 
@@ -41,6 +42,13 @@ def test_a_copy_in_mid_episode_goes_on_alike(name, clone):
     env.reset(seed=3)
     trace(env, 5)
     assert trace(clone(env)) == trace(env)
+
+
+def test_its_spec_makes_it_again(name):
+    env = gym.make(name)
+    remade = gym.make(EnvSpec.from_json(env.spec.to_json()))
+    env.reset(seed=3), remade.reset(seed=np.int32(3))
+    assert trace(remade) == trace(env)
 
 
 @pytest.mark.parametrize("action", [-1, 999, 0.5, "0", None, [0, 0]])

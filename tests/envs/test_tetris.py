@@ -22,7 +22,7 @@ def started(board, piece, **arguments):
     ("width", "overflow"),
     [(4, "before"), (4, "after"), (7, "after"), (10, "before"), (16, "before")],
 )
-@settings(max_examples=60, deadline=None, derandomize=True, database=None)
+@settings(max_examples=60)
 @given(data=st.data(), piece=st.integers(0, 6))
 def test_every_placement_matches_the_plain_grid(width, overflow, data, piece):
     board = data.draw(plain.boards(width))

@@ -99,7 +99,7 @@ def test_the_cost_to_go_on_tiles_peaks_near_its_optimum():
 
 def test_radial_basis_functions_learn_what_their_own_policy_costs():
     peak, start, steps = (key.value for key in run("radial-basis").keys.values())
-    assert peak > start == pytest.approx(steps, rel=0.15)
+    assert 1.25 * start > peak > start == pytest.approx(steps, rel=0.15)
 
 
 @pytest.mark.parametrize("name", ["10.2", "10.3"])
@@ -123,6 +123,20 @@ def test_the_published_controllers_rank_as_published():
 def test_td_gammon_grows_stronger():
     wins = lines(run("td-gammon-strength", runs=1, games=3000, match=60))
     assert wins["against random play"][-1] > 90 > wins["against random play"][0]
+
+
+@pytest.mark.slow
+def test_lambda_policy_iteration_rises_and_falls_if_a_lost_board_has_features():
+    zero, featured = lines(run("tetris-terminal-values", runs=1, iterations=42)).values()
+    assert featured[:10].max() > 5 * featured[-8:].mean()
+    assert zero[-8:].mean() > 2 * featured[-8:].mean()
+
+
+@pytest.mark.slow
+def test_hand_made_features_and_search_each_make_td_gammon_stronger():
+    features, search, *_ = run("td-gammon-versions", scale=0.01, match=400).keys.values()
+    assert features.value > features.error
+    assert search.value > 0
 
 
 def test_the_command_writes_each_picture_with_its_numbers(tmp_path, monkeypatch, capsys):

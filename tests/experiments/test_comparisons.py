@@ -87,10 +87,16 @@ def test_time_spent_in_evaluation_is_not_counted(monkeypatch):
     assert [point["cpu_seconds"] for point in card.points] == [1, 3]
 
 
-def test_the_bootstrap_is_scipys():
-    samples = np.random.default_rng(1).exponential(size=12)
+def test_the_bootstrap_of_many_seeds_is_scipys():
+    samples = np.random.default_rng(1).exponential(size=100) ** 3
     theirs = stats.bootstrap([samples], np.mean, method="percentile", rng=0).confidence_interval
     np.testing.assert_allclose(bootstrap(samples)[1:], theirs, rtol=0.04)
+
+
+@pytest.mark.parametrize("seeds", [3, 5, 10])
+def test_the_intervals_of_few_seeds_cover_the_truth(seeds):
+    _, low, high = bootstrap(np.random.default_rng(1).normal(-9, size=(seeds, 1000)))
+    assert np.mean((low < -9) & (high > -9)) == pytest.approx(0.95, abs=0.02)
 
 
 @pytest.mark.parametrize(

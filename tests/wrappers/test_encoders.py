@@ -102,7 +102,7 @@ def test_stays_in_its_space_for_any_numbers(encoder):
     env = encoder(gym.make("MountainCar-v0"))
     number = st.floats(-1.25, 0.75, width=32) | st.floats(allow_nan=False, width=32)
 
-    @settings(max_examples=50, deadline=None, derandomize=True, database=None)
+    @settings(max_examples=50)
     @given(st.tuples(number, number))
     def check(point):
         assert env.observation(point) in env.observation_space

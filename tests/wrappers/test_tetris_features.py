@@ -1,7 +1,4 @@
 import copy
-import os
-import subprocess
-import sys
 
 import gymnasium as gym
 import numpy as np
@@ -14,10 +11,11 @@ from hypothesis import strategies as st
 from tdgym.envs.tetris.feature_sets import FEATURES
 from tdgym.wrappers import AfterstateFeatures, TetrisFeatures
 from tests import plain_tetris as plain
+from tests.helpers import python
 from tests.plain_tetris import drawn
 
 EVERY = list(FEATURES)
-thorough = settings(max_examples=60, deadline=None, derandomize=True, database=None)
+thorough = settings(max_examples=60)
 
 
 def tetris(board):
@@ -130,7 +128,4 @@ print(result.returns, result.lengths)
 @pytest.mark.parametrize("variable", [{"NUMBA_CPU_NAME": "generic"}, {"NUMBA_DISABLE_JIT": "1"}])
 def test_a_plain_cpu_and_plain_python_play_the_same_games(variable, capsys):
     exec(GAMES)
-    run = subprocess.run(
-        [sys.executable, "-c", GAMES], env=os.environ | variable, capture_output=True, text=True
-    )
-    assert run.stdout == capsys.readouterr().out, run.stderr
+    assert python(GAMES, **variable) == capsys.readouterr().out.split()

@@ -2,7 +2,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.spaces import Box, Discrete, flatten
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tdgym.wrappers import TileCoding
@@ -29,7 +29,6 @@ def test_shared_tiles_fall_off_with_distance():
     assert shared == [8, 7, 6, 5, 4, 3, 2, 1, 0, 0]
 
 
-@settings(deadline=None, derandomize=True)
 @given(st.lists(st.floats(allow_nan=False, width=32), min_size=2, max_size=2))
 def test_one_tile_per_tiling_at_and_beyond_the_bounds(point):
     env = square()

@@ -134,10 +134,8 @@ class Dense(NamedTuple):
             if blame:
                 self.bias[phase, unit] += blame
                 for block in range(blocks):
-                    w, x = (
-                        jit.load(self.w, row, block * LANES),
-                        jit.load(self.below.y, 0, block * LANES),
-                    )
+                    w = jit.load(self.w, row, block * LANES)
+                    x = jit.load(self.below.y, 0, block * LANES)
                     jit.store(passed, block, 0, jit.load(passed, block, 0) + blame * w)
                     jit.store(self.w, row, block * LANES, w + blame * x)
         for block in range(blocks):

@@ -126,11 +126,9 @@ class Network(NamedTuple):
 
     def list_inputs(self, board: Board, seen: Sight, phase: int, afresh: bool) -> None:
         """List how a board's inputs differ from those of one already seen."""
-        rows, amounts, top = (
-            self.inputs.rows,
-            self.inputs.amounts,
-            phase * (N_RAW + self.n_handmade),
-        )
+        rows = self.inputs.rows
+        amounts = self.inputs.amounts
+        top = phase * (N_RAW + self.n_handmade)
         rows[0], amounts[0] = top + OPPONENTS_TURN, 1  # always 1, and so the bias
         n, changed = np.uint64(afresh), 0
         for part in range(4):

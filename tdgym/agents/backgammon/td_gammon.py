@@ -19,13 +19,14 @@ from tdgym.agents.backgammon.analyst import Advice, Analyst, Chances, DiceLeft, 
 from tdgym.agents.backgammon.network import Design
 from tdgym.agents.backgammon.search import MAX_PLIES, Search, new_search
 from tdgym.agents.backgammon.training import ROUND, Team
-from tdgym.agents.evaluation import MAX_EPISODES, MAX_WORKERS, Evaluation
+from tdgym.agents.evaluation import MAX_EPISODES, MAX_WORKERS
 from tdgym.agents.history import History
 from tdgym.agents.masks import SeenMasks
 from tdgym.agents.plain import Savable
 from tdgym.agents.player import Actor, Player
 from tdgym.agents.policies import all_legal
 from tdgym.agents.schedules import Decay, Dial
+from tdgym.agents.scores import Evaluation
 from tdgym.envs.backgammon.board import N_ACTIONS, new_boards
 from tdgym.envs.backgammon.position import Play, Position, checked_dice, checked_position
 from tdgym.errors import DivergenceError
@@ -166,10 +167,8 @@ class TDGammon(Savable):
         progress: bool = False,
     ) -> Evaluation:
         """Play a position out at 1-ply. The returns are the mover's points, with an `interval`."""
-        position, roll = (
-            checked_position(position),
-            (0, 0, 0) if dice is None else checked_dice(dice),
-        )
+        position = checked_position(position)
+        roll = (0, 0, 0) if dice is None else checked_dice(dice)
         if position.is_over:
             raise ValueError(f"the game at {position.id} is over: a side has borne off")
         games, key = checks.whole("games", games, high=MAX_EPISODES), _key(checks.seed(seed), 1)
@@ -288,11 +287,9 @@ class TDGammon(Savable):
                 f"the weights diverged soon after game {self.games:,}, and are left as they were "
                 "there. The step size is probably too large: lower alpha."
             )
-        self._store[:], self.games, self.steps = (
-            learned,
-            self.games + games,
-            self.steps + int(turns.sum()),
-        )
+        self._store[:] = learned
+        self.games = self.games + games
+        self.steps = self.steps + int(turns.sum())
         times = np.linspace(started, self.history.age(), games + 1)[1:]
         self.history.extend(points.astype(np.float64), turns.astype(np.int64), times)
         self.history.keep_last(REMEMBERED)

@@ -62,11 +62,9 @@ class Team:
         shares = np.array_split(np.arange(games), min(games, len(self.players)))
 
         def work(worker: int) -> None:
-            start, end, clock = (
-                shares[worker][0],
-                shares[worker][-1] + 1,
-                self.players[worker].clock,
-            )
+            start = shares[worker][0]
+            end = shares[worker][-1] + 1
+            clock = self.players[worker].clock
             self.stores[worker][:], clock.episodes, clock.steps = store, first + start, turns
             self._kernels[method][worker](*arguments, *(column[start:end] for column in log))
 

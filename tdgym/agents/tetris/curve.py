@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tdgym import files
 from tdgym.agents.archive import Archive
-from tdgym.agents.evaluation import interval
+from tdgym.agents.scores import interval
 
 
 @dataclass(frozen=True, eq=False)

@@ -113,6 +113,9 @@ class Greedy(NamedTuple):
     def act(self, observation: NDArray[Any], explore: bool) -> int:
         return self.best(observation)
 
+    def start(self, state: State, rng: np.random.Generator) -> None:
+        self.rules.start(state, rng)
+
     def move(self, state: State, action: int, rng: np.random.Generator) -> tuple[float, bool]:
         """The rules' own `move`, for the action just chosen, which need not be dropped again."""
         return self.rules.settle(state, action, rng.random())

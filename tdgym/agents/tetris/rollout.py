@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from tdgym import checks, jit, splitmix
 from tdgym.agents import layers
 from tdgym.agents.agent import Agent, overrides
-from tdgym.agents.evaluation import Evaluation
 from tdgym.agents.masks import checked_mask
 from tdgym.agents.plain import PlainAgent
+from tdgym.agents.scores import Evaluation
 from tdgym.agents.tetris.controller import Controller
 from tdgym.agents.tetris.greedy import Game, Greedy, copy_state, new_game, shortcut
 from tdgym.envs.copying import duplicate
@@ -177,10 +177,8 @@ class Rollout(PlainAgent):
 
     def _choose(self, position: NDArray[np.int64], legal: NDArray[np.bool_]) -> int:
         simulator, n = self._simulator(), self.rollouts
-        seed, actions = (
-            hash((self.seed, *position.tolist())) % 2**62,
-            np.flatnonzero(legal).tolist(),
-        )
+        seed = hash((self.seed, *position.tolist())) % 2**62
+        actions = np.flatnonzero(legal).tolist()
 
         def first_test(action: int) -> int:
             return simulator.survival(position, action, seed, n)

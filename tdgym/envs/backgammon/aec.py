@@ -89,14 +89,10 @@ class BackgammonAEC(AECEnv):  # type: ignore[misc]
         known = {key: value for key, value in (options or {}).items() if key != "options"}
         self._observation, info = self.game.reset(seed=seed, options=known)
         self.agents = list(AGENTS)
-        self.rewards, self._cumulative_rewards = (
-            dict.fromkeys(AGENTS, 0.0),
-            dict.fromkeys(AGENTS, 0.0),
-        )
-        self.terminations, self.truncations = (
-            dict.fromkeys(AGENTS, False),
-            dict.fromkeys(AGENTS, False),
-        )
+        self.rewards = dict.fromkeys(AGENTS, 0.0)
+        self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
+        self.terminations = dict.fromkeys(AGENTS, False)
+        self.truncations = dict.fromkeys(AGENTS, False)
         self._select(info)
 
     def observe(self, agent: str) -> Any:

@@ -96,8 +96,8 @@ class BackgammonEnv(GameEnv):
             player = resolve_name(OPPONENTS[checks.one_of("opponent", opponent, OPPONENTS)])(
                 opponent
             )
-        super().__init__(rules.rules(player, self.gammons), N_ACTIONS, strict, render_mode)
-        self.observation_space = observation_space()
+        game = rules.rules(player, self.gammons)
+        super().__init__(game, observation_space(), N_ACTIONS, strict, render_mode)
         self._legal = np.zeros(N_ACTIONS, np.int8)
 
     @property

@@ -124,11 +124,9 @@ def write_side(board: Board, side: int, out: NDArray[np.float32], at: int) -> No
 
     hits, double_hits, gained, escapes = jit.spread(0), jit.spread(0), jit.spread(0), jit.spread(0)
     for first in (0, jit.LANES):
-        ways, high, low = (
-            jit.load(ROLLS, WAYS, first),
-            jit.load(ROLLS, HIGH, first),
-            jit.load(ROLLS, LOW, first),
-        )
+        ways = jit.load(ROLLS, WAYS, first)
+        high = jit.load(ROLLS, HIGH, first)
+        low = jit.load(ROLLS, LOW, first)
         by_high, by_low, later = landings(own, int(board[side, BAR]), free, first)
         hit = (by_high | by_low | later) & blots
         hits += where(hit != 0, ways, 0)

@@ -128,11 +128,9 @@ class Plays(NamedTuple):
 
     def extend(self, parent: int, die: int, allowed: int, once: bool) -> None:
         """Add a node for each move of a die from an allowed source: if `once`, only new boards."""
-        board, before, tree = (
-            self.boards[np.uint64(parent)],
-            self.nodes[np.uint64(parent)],
-            self.tree,
-        )
+        board = self.boards[np.uint64(parent)]
+        before = self.nodes[np.uint64(parent)]
+        tree = self.tree
         starts = sources(before[OWN], tree.blocked, die) & allowed
         while starts:
             source = jit.bit_length(starts) - 1

@@ -63,10 +63,8 @@ def _scenery() -> pygame.Surface:
             sketch.box(DARK_WOOD, (left - 2, TOP - 2), (6 * STEP + 4, BOTTOM - TOP + 4), 3)
             sketch.box(FELT, (left, TOP), (6 * STEP, BOTTOM - TOP))
         for index in range(POINTS):
-            strip, (foot, tip) = (
-                area(0, index),
-                (TOP, TOP + SPIKE) if index >= 12 else (BOTTOM, BOTTOM - SPIKE),
-            )
+            strip = area(0, index)
+            foot, tip = (TOP, TOP + SPIKE) if index >= 12 else (BOTTOM, BOTTOM - SPIKE)
             corners = (strip.left + 1, foot), (strip.right - 1, foot), (strip.centerx, tip)
             sketch.polygon(SPIKES[index % 2], corners)
     for index in range(POINTS):

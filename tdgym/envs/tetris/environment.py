@@ -92,8 +92,8 @@ class TetrisEnv(GameEnv):
     ) -> None:
         game = rules.rules(width, height, overflow)
         self.width, self.height, self.overflow = int(game.width), game.height, overflow
-        super().__init__(game, 4 * self.width, strict, render_mode)
-        self.observation_space = boards.observation_space(self.width, self.height)
+        observations = boards.observation_space(self.width, self.height)
+        super().__init__(game, observations, 4 * self.width, strict, render_mode)
         self.referee = Referee(game, Grid(game.width, game.height))
         self._masks: list[NDArray[np.int8]] = list(
             np.array(game.placements.legal[:, : self.n_actions])

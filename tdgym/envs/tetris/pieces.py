@@ -60,10 +60,8 @@ class Placements(NamedTuple):
 @functools.cache
 def placements(width: int) -> Placements:
     cells, gap = np.zeros((2, N_PIECES, width, ROOM), np.int8)
-    shapes, (tall, legal) = (
-        np.zeros((N_PIECES, ROOM), np.int32),
-        np.zeros((2, N_PIECES, ROOM), np.int8),
-    )
+    shapes = np.zeros((N_PIECES, ROOM), np.int32)
+    tall, legal = np.zeros((2, N_PIECES, ROOM), np.int8)
     gap[:] = CLEAR
     for piece, action in np.ndindex(N_PIECES, ROOM):
         rotation, left = placement(piece, action % (4 * width), width)

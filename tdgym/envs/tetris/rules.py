@@ -98,9 +98,7 @@ class Tetris(NamedTuple):
     clears_first: int
     placements: Placements
     outcome: Outcome
-    tried: NDArray[
-        np.int32
-    ]  # for each action dropped: the columns, then the lines or -1 if it loses
+    tried: NDArray[np.int32]  # by action dropped: the columns, then the lines or -1 if it loses
 
     def piece(self, state: State) -> int:
         return int(state[self.width + PIECE])
@@ -193,8 +191,6 @@ def rules(width: int, height: int, overflow: str = "before") -> Tetris:
     columns, facts, spare = (
         jit.scratch((n, jit.LANES), np.int32) for n in (width, LOSES + 1, width)
     )
-    outcome, tried = (
-        Outcome(columns, facts, spare, width, height),
-        jit.scratch((width + 1, ROOM), np.int32),
-    )
+    outcome = Outcome(columns, facts, spare, width, height)
+    tried = jit.scratch((width + 1, ROOM), np.int32)
     return Tetris(width, height, jit.Static(clears_first), placements(width), outcome, tried)

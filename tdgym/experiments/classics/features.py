@@ -20,10 +20,8 @@ def bases(runs: int = 30, seed: int = 0) -> Finding:
         (Fourier, 5e-5, style.BLUE, (0.059, 0.060, 0.062)),
     ]:
         for order, dashes, reference in zip((5, 10, 20), ("-", "--", ":"), references, strict=True):
-            env, label = (
-                basis(gym.make("tdgym/RandomWalk-v0"), order),
-                f"{basis.__name__}, order {order}",
-            )
+            env = basis(gym.make("tdgym/RandomWalk-v0"), order)
+            label = f"{basis.__name__}, order {order}"
             errors = curve(finding, label, env, alpha, runs, seed, color=colour, linestyle=dashes)
             finding.key(f"{label}, at the end", errors, reference, measured(30))
     return finding

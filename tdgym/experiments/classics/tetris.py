@@ -20,20 +20,28 @@ CONTROLLERS = {
     "dt10": (5000, SCHERRER),
     "best": (None, ""),
 }
+MOST_GAMES = {"best": 500}  # its games take far longer
 LEARNERS = {
     "tetris-lambda-pi": ("λ-policy iteration", 4000, "published"),
     "tetris-natural-gradient": ("natural gradient", 6800, "Kakade"),
     "tetris-linear-program": ("linear program", 4700, "de Farias and Van Roy"),
     "tetris-cross-entropy": ("cross-entropy", 349_000, "Szita and Lőrincz"),
 }
+# By λ and the value of a lost board: the reference's iterations, and the mean of its last ten.
+LAST_TEN = {
+    (0.5, "zeros"): (55, 4336),
+    (0.5, "features"): (60, 992),
+    (0.9, "zeros"): (44, 4852),
+    (0.9, "features"): (41, 7031),
+}
 
 
 def controllers(runs: int = 10_000, seed: int = 0) -> Finding:
-    """Each run is a game. Ours take far longer, so it plays fewer."""
-    finding = Finding("Tetris controllers on 10×10")
+    """Each run is a game."""
+    finding = Finding("Tetris controllers on 10×10", size=(7, 5.2))
     axes, lines = finding.panels[0], np.arange(0, 30_001, 250)
     for name, (reference, source) in CONTROLLERS.items():
-        games = min(runs, 500) if name == "best" else runs
+        games = min(runs, MOST_GAMES.get(name, runs))
         agent = tdgym.pretrained(f"tetris-{name}", height=10)
         scores = agent.evaluate(games, seed, workers=2).returns
         label = f"{name}: mean {scores.mean():,.0f} in {games:,} games"
@@ -41,7 +49,7 @@ def controllers(runs: int = 10_000, seed: int = 0) -> Finding:
         finding.key(f"lines, tetris-{name}", scores, reference, source)
     axes.set(xlabel="lines", ylabel="share of the games that get so far", yscale="log")
     axes.set_ylim(0.01, 1.05)
-    axes.legend()
+    finding.figure.legend(loc="outside lower center", ncols=2)
     return finding
 
 
@@ -74,13 +82,10 @@ def learners(runs: int = 3, seed: int = 0, iterations: int | None = None) -> Fin
 def terminal_values(runs: int = 3, seed: int = 0, iterations: int = 60) -> Finding:
     title = "λ-policy iteration under two values of a lost board: a line for each run"
     finding = Finding(title, columns=2, sharey=True)
-    references = {(0.5, "zeros"): 4336, (0.5, "features"): 992}
-    references |= {(0.9, "zeros"): 4852, (0.9, "features"): 7031}
-    for (lam, final), reference in references.items():
-        axes, env = (
-            finding.panels[lam == 0.9],
-            AfterstateFeatures(gym.make("tdgym/Tetris-v0"), final=final),
-        )
+    for (lam, final), (stop, reference) in LAST_TEN.items():
+        end = min(stop, iterations)
+        axes = finding.panels[lam == 0.9]
+        env = AfterstateFeatures(gym.make("tdgym/Tetris-v0"), final=final)
         look = (
             {"color": style.BLUE} if final == "zeros" else {"color": style.RED, "linestyle": "--"}
         )
@@ -92,8 +97,8 @@ def terminal_values(runs: int = 3, seed: int = 0, iterations: int = 60) -> Findi
             draw(
                 finding, axes, f"{label}, run {run + 1}", learner.curve.means, linewidth=0.9, **look
             )
-            late.append(learner.curve.means[-10:].mean())
-        finding.key(f"the last 10 iterations, λ = {lam}, {label}", late, reference, measured(1))
+            late.append(learner.curve.means[:end][-10:].mean())
+        finding.key(f"10 iterations up to {end}, λ = {lam}, {label}", late, reference, measured(1))
         axes.set_title(f"λ = {lam}")
     lines = finding.panels[0].lines[::runs]
     finding.panels[0].legend(lines, [line.get_label().partition(",")[0] for line in lines])

@@ -8,7 +8,8 @@ import gymnasium as gym
 import numpy as np
 
 from tdgym import analysis
-from tdgym.agents.evaluation import Evaluation, episode_seeds
+from tdgym.agents.scores import Evaluation
+from tdgym.agents.trials import episode_seeds
 from tdgym.analysis.model import observations
 from tdgym.errors import needing
 from tdgym.experiments.comparisons.terms import RAW, Contest, Entrant, Score, Scorecard
@@ -71,10 +72,8 @@ def play(
 ) -> Evaluation:
     """The episodes of `evaluate(seed=seed)`, side by side, as a network is quickest."""
     n = envs.num_envs
-    result, going = (
-        Evaluation(np.zeros(n), np.zeros(n, np.int64), np.ones(n, bool)),
-        np.ones(n, bool),
-    )
+    result = Evaluation(np.zeros(n), np.zeros(n, np.int64), np.ones(n, bool))
+    going = np.ones(n, bool)
     seen, infos = envs.reset(seed=episode_seeds(seed, n)[:, 0].tolist())
     for _ in range(max_steps):
         seen, rewards, terminated, truncated, infos = envs.step(choose(seen, infos))

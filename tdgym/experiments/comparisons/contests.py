@@ -37,10 +37,8 @@ ZOO: dict[str, tuple[int, dict[str, Any]]] = {
     "A2C": (10**6, _ON_POLICY),
 }
 
-TILES, FINE_TILES = (
-    Features("tiles", "TileCoding"),
-    Features("fine tiles", "TileCoding", {"tiles": 14}),
-)
+TILES = Features("tiles", "TileCoding")
+FINE_TILES = Features("fine tiles", "TileCoding", {"tiles": 14})
 
 
 def contest(task: str, steps: int | None) -> Contest:
@@ -84,10 +82,8 @@ def _walk(spec: EnvSpec, asked: int | None) -> Contest:
 
 
 def _tetris(spec: EnvSpec, asked: int | None) -> Contest:
-    board, after = (
-        Features("22 features", "TetrisFeatures"),
-        Features("afterstates", "AfterstateFeatures"),
-    )
+    board = Features("22 features", "TetrisFeatures")
+    after = Features("afterstates", "AfterstateFeatures")
     pairs = [
         ("AfterstateTD", after),
         ("Sarsa", board),
@@ -98,10 +94,8 @@ def _tetris(spec: EnvSpec, asked: int | None) -> Contest:
 
 
 def _backgammon(spec: EnvSpec, asked: int | None) -> Contest:
-    board, after = (
-        Features("198 inputs", "TesauroFeatures"),
-        Features("afterstates", "AfterstateFeatures"),
-    )
+    board = Features("198 inputs", "TesauroFeatures")
+    after = Features("afterstates", "AfterstateFeatures")
     pairs = [
         ("AfterstateTD", after),
         *((a, x) for a in ("Sarsa", "MaskablePPO") for x in (RAW, board)),

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 from numpy.typing import NDArray
+from scipy.special import ndtri, stdtrit
 
 from tdgym import files
 from tdgym.experiments import style, tables
@@ -18,10 +19,16 @@ Row = dict[str, Any]
 
 
 def bootstrap(samples: NDArray[np.float64]) -> tuple[Any, Any, Any]:
-    """The mean over the first axis, and its 95% percentile interval."""
-    n = len(samples)
+    """The mean over the first axis, and its 95% interval.
+
+    A percentile interval is too narrow for few samples. So it is widened as Student's t and the
+    sample variance widen a normal one: by 1.58 for five, and 1.22 for ten.
+    """
+    n, mean = len(samples), samples.mean(axis=0)
     means = np.random.default_rng(0).multinomial(n, np.full(n, 1 / n), RESAMPLES) @ samples / n
-    return samples.mean(axis=0), *np.quantile(means, [0.025, 0.975], axis=0)
+    widening = stdtrit(n - 1, 0.975) / ndtri(0.975) * np.sqrt(n / (n - 1)) if n > 1 else 0
+    low, high = mean + widening * (np.quantile(means, [0.025, 0.975], axis=0) - mean)
+    return mean, np.where(samples.min(axis=0) >= 0, np.maximum(low, 0), low), high
 
 
 class Comparison:
@@ -130,13 +137,12 @@ class Comparison:
             )
         return (
             f"Every agent ran on the seeds {', '.join(map(str, plan['seeds']))}. A run's score is "
-            f"{score}. Intervals are by bootstrap over the seeds, and are too narrow where those "
-            "are few. CPU time leaves out evaluation, imports and compiling. `defaults` means that "
+            f"{score}. Intervals are by bootstrap over the seeds, widened by Student's t for their "
+            "number. CPU time leaves out evaluation, imports and compiling. `defaults` means that "
             "nothing was tuned for this task, and `RL Zoo` the settings tuned for raw observations "
             f"of MountainCar-v0. Any row not at {plan['steps']:,} steps is at the budget that its "
-            "settings were tuned for. DQN, PPO and A2C ignore any action mask. "
-            "`plan.json` has all the settings, and `results.csv` every "
-            "evaluation."
+            "settings were tuned for. DQN, PPO and A2C ignore any action mask. `plan.json` has all "
+            "the settings, and `results.csv` every evaluation."
         )
 
 

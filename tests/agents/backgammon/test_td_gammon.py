@@ -13,6 +13,7 @@ from stable_baselines3.common.evaluation import evaluate_policy
 import tdgym
 from benchmarks.gnubg import pubeval
 from tdgym.agents import LinearDecay, TDGammon
+from tdgym.agents.backgammon import layers
 from tdgym.envs.backgammon import START, inputs, legal_plays
 from tdgym.envs.backgammon.board import points_won
 from tdgym.envs.backgammon.position import on_board
@@ -38,14 +39,14 @@ def handmade(after):
     return out
 
 
-def forward(weights, after):
+def forward(weights, after, sigmoid=expit):
     """The phase, and each layer's outputs in float64, for the side that has just moved."""
     rearmost = [max(np.flatnonzero(side)) for side in (after.mover, after.opponent)]
     phase = int(len(weights["w1"]) > 1 and sum(rearmost) < 23)
     x = np.append(by_the_book(after, False), handmade(after))[: weights["w1"].shape[1]]
-    ys = [x, expit(x.astype(float) @ weights["w1"][phase])]
+    ys = [x, sigmoid(x.astype(float) @ weights["w1"][phase])]
     for n in range(2, 2 + len(weights) // 2):
-        ys.append(expit(weights[f"w{n}"][phase] @ ys[-1] + weights[f"b{n}"][phase]))
+        ys.append(sigmoid(weights[f"w{n}"][phase] @ ys[-1] + weights[f"b{n}"][phase]))
     ys[-1][1:3] *= sum(after.opponent) == 15
     ys[-1][3:] *= sum(after.mover) == 15
     return phase, ys
@@ -82,7 +83,7 @@ def test_a_game_moves_the_weights_by_td_lambda(shipped):
     outputs = len(forward(weights, START)[1][-1])
     G = (np.arange(outputs) < points_won(record.pop().board())).astype(float)
     for after in reversed(record):
-        G, (phase, ys) = flipped(G), forward(weights, after)
+        G, (phase, ys) = flipped(G), forward(weights, after, layers.sigmoid)
         blame = 0.05 * (G - ys[-1]) * ys[-1] * (1 - ys[-1])
         for n in range(len(ys) - 1, 1, -1):
             passed = blame @ weights[f"w{n}"][phase] * ys[n - 1] * (1 - ys[n - 1])
@@ -93,8 +94,7 @@ def test_a_game_moves_the_weights_by_td_lambda(shipped):
         G = 0.4 * ys[-1] + 0.6 * G
     for name, learned in agent.weights.items():
         change = np.abs(weights[name] - before[name]).max()
-        # The net's sigmoid is within 0.0002 of this one, and a game's updates mostly cancel.
-        assert np.abs(learned - weights[name]).max() < 0.03 * change
+        assert np.abs(learned - weights[name]).max() < 0.01 * change
 
 
 def test_the_shots_are_those_of_the_legal_plays():

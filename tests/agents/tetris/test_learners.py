@@ -60,13 +60,9 @@ def test_learns_on_the_small_board(make, iterations, least, seed):
     assert learner.learn(iterations=iterations).evaluate().interval[0] > least
 
 
-@pytest.mark.slow
-def test_lambda_policy_iteration_decays_if_a_lost_board_has_features():
-    def last(final):
-        learner = agents.LambdaPolicyIteration(tetris(20, final=final), lam=0.5, seed=0)
-        return learner.learn(iterations=45).curve.means[-8:].mean()
-
-    assert last("zeros") > 2 * last("features")
+def test_cross_entropy_improves_on_its_usual_start():
+    learner = agents.CrossEntropy(tetris(), games=3, seed=0)
+    assert learner.evaluate().interval[1] < learner.learn(iterations=10).evaluate().interval[0]
 
 
 def test_it_keeps_the_best_weights_or_the_last():
@@ -121,3 +117,10 @@ def test_splitting_estimates_the_score_of_whole_games():
 def test_an_environment_that_it_cannot_honour_is_refused(env, cause):
     with pytest.raises(ValueError, match=cause):
         agents.LinearProgram(env())
+
+
+def test_actions_other_than_the_rows_of_afterstates_are_refused():
+    env = in_python(tetris())
+    env.action_space = gym.spaces.Discrete(99)
+    with pytest.raises(ValueError, match="40 rows of afterstates for 99 actions"):
+        agents.Controller(env, np.ones(22))

@@ -1,0 +1,89 @@
+"""The package works on machines and at moments that are less than ideal."""
+
+import shutil
+import sys
+import time
+from pathlib import Path
+
+import gymnasium as gym
+import pytest
+
+import tdgym
+from tdgym.agents import TD
+from tests.helpers import python, start_python
+
+LEARN = """
+import gymnasium as gym, tdgym.agents
+agent = tdgym.agents.TD(gym.make("tdgym/RandomWalk-v0"), seed=0).learn(episodes=20)
+print(len(agent._trainer._compiled.kernel.func.stats.cache_hits), agent.history.returns.max())
+"""
+
+
+@pytest.fixture
+def package(tmp_path):
+    """A copy of the package, with nothing compiled."""
+    source = Path(tdgym.__file__).parent
+    return shutil.copytree(source, tmp_path / "tdgym", ignore=lambda *_: ["__pycache__"])
+
+
+def test_processes_share_a_cold_cache_which_is_never_stale(package):
+    for process in [start_python(LEARN, package.parent) for _ in range(2)]:
+        assert process.communicate()[0].split()[1] == "1.0"
+    assert python(LEARN, package.parent) == ["1", "1.0"]
+    files = len(list(package.glob("__pycache__/*.nb?")))
+    rules = package / "envs" / "random_walk.py"
+    rules.write_text(rules.read_text().replace("return 1.0, True", "return 70.0, True"))
+    assert python(LEARN, package.parent) == ["0", "70.0"]
+    assert len(list(package.glob("__pycache__/*.nb?"))) == files
+
+
+def test_with_nowhere_to_write_and_no_display(package):
+    (blocked := package / "__pycache__").touch()  # a file, which stops even the superuser
+    nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(blocked))
+    no_screen = dict.fromkeys(["DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"])
+    code = """
+import gymnasium as gym, tdgym.wrappers
+env = tdgym.wrappers.StateAggregation(gym.make("tdgym/RandomWalk-v0", render_mode="rgb_array"))
+print(env.reset()[0], len(env.render()), env._encode_one.func.stats.cache_path)
+"""
+    assert python(code, package.parent, **nowhere, **no_screen) == ["4", "540", "None"]
+
+
+SAVER = """
+import gymnasium as gym, tdgym.agents
+agent = tdgym.agents.TD(gym.make("tdgym/RandomWalk-v0", n_states=10**6), initial_weights=1)
+"""
+
+
+@pytest.fixture
+def earlier(tmp_path):
+    TD(gym.make("tdgym/RandomWalk-v0"), initial_weights=1).save(tmp_path / "agent.npz")
+    return tmp_path / "agent.npz"
+
+
+def test_being_killed_during_a_save_leaves_a_whole_file(earlier):
+    with start_python(SAVER + "while True: agent.save('agent.npz')", earlier.parent) as process:
+        while process.poll() is None and not any(earlier.parent.glob(".*.tmp")):
+            time.sleep(0.0005)
+        assert process.poll() is None
+        process.kill()
+    assert tdgym.load(earlier).weights.min() == 1
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no limit on the size of files")
+def test_a_full_disk_leaves_the_earlier_file(earlier):
+    code = """
+import resource
+resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6))
+try: agent.save("agent.npz")
+except OSError: print("full")
+"""
+    before = earlier.read_bytes()
+    assert python(SAVER + code, earlier.parent) == ["full"]
+    assert [path.read_bytes() for path in earlier.parent.iterdir()] == [before]
+
+
+def test_neither_importing_nor_help_loads_anything_slow():
+    loaded = python("import sys, tdgym.cli; tdgym.cli.main(['--help']); print(*sys.modules)")
+    assert {"gymnasium", "reproduce"} < set(loaded)
+    assert not {"numba", "pygame", "matplotlib", "torch"} & set(loaded)
