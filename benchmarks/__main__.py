@@ -3,7 +3,7 @@
 import importlib
 import sys
 
-USUAL = ["speed", "startup", "learning"]
+USUAL = ["speed", "interfaces", "startup", "learning"]
 
 for name in sys.argv[1:] or USUAL:
     importlib.import_module(f"benchmarks.{name}").main()

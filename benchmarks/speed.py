@@ -17,8 +17,8 @@ def car(**options: Any) -> TileCoding:
     return TileCoding(gym.make("tdgym/MountainCar-v0"), **options)
 
 
-def walk() -> StateAggregation:
-    return StateAggregation(gym.make("tdgym/RandomWalk-v0"))
+def walk(**options: Any) -> StateAggregation:
+    return StateAggregation(gym.make("tdgym/RandomWalk-v0", **options))
 
 
 def learning(agent: Agent, steps: int = 3_000_000) -> Work:

@@ -5,9 +5,15 @@ from pathlib import Path
 
 from PIL import Image
 
-for source in map(Path, sys.argv[1:]):
-    picture = Image.open(source).convert("RGB")
-    picture.thumbnail((1100, 1100), Image.Resampling.LANCZOS)
-    picture.quantize(128, Image.Quantize.FASTOCTREE).save(
-        Path(__file__).with_name("gallery") / source.name, optimize=True
-    )
+HERE = Path(__file__).parent
+
+
+def shrink(picture: Image.Image, path: Path, method: Image.Quantize, side: int = 1100) -> None:
+    picture = picture.convert("RGB")
+    picture.thumbnail((side, side), Image.Resampling.LANCZOS)
+    picture.quantize(128, method).save(path, optimize=True)
+
+
+if __name__ == "__main__":
+    for source in map(Path, sys.argv[1:]):
+        shrink(Image.open(source), HERE / "gallery" / source.name, Image.Quantize.FASTOCTREE)

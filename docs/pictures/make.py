@@ -1,10 +1,9 @@
 """Draws the pictures in this folder: `python docs/pictures/make.py`."""
 
-from pathlib import Path
-
 import gymnasium as gym
 import numpy as np
 import pygame
+from gallery import HERE, shrink
 from PIL import Image
 
 import tdgym
@@ -19,13 +18,19 @@ def frame(name: str, state: object, action: int) -> np.ndarray:
     return np.asarray(env.render())
 
 
-def save(pixels: np.ndarray, name: str) -> None:
-    picture = Image.fromarray(pixels)
-    picture.thumbnail((1100, 1100), Image.Resampling.LANCZOS)
-    picture.quantize(method=Image.Quantize.MAXCOVERAGE).save(
-        Path(__file__).with_name(name), optimize=True
-    )
+def save(pixels: np.ndarray, name: str, side: int = 1100) -> None:
+    shrink(Image.fromarray(pixels), HERE / name, Image.Quantize.MAXCOVERAGE, side)
 
+
+small_tasks = {
+    "mountain-car": frame("tdgym/MountainCar-v0", (0.0, 0.04), 2),
+    "random-walk": frame("tdgym/RandomWalk-v0", 640, 0),
+    "puddle-world": frame("tdgym/PuddleWorld-v0", (0.7, 0.45), 3),
+    "baird": frame("tdgym/Baird-v0", 2, 1),
+    "tsitsiklis-van-roy": frame("tdgym/TsitsiklisVanRoy-v0", 0, 0),
+}
+for name, pixels in small_tasks.items():
+    save(pixels, f"{name}.png", 720)
 
 blocks = tetris.Table(seed=2)
 for key in [pygame.K_h, pygame.K_SPACE] * 40 + [pygame.K_LEFT, pygame.K_SPACE] * 2 + [pygame.K_h]:
@@ -44,7 +49,7 @@ save(canvas.pixels(table.picture()), "backgammon.png")
 
 board = gym.make("tdgym/Backgammon-v0", render_mode="rgb_array")
 board.reset(options={"position": table.game.start, "dice": table.game.roll})
-top = frame("tdgym/MountainCar-v0", (0.0, 0.04), 2), frame("tdgym/RandomWalk-v0", 640, 0)
+top = small_tasks["mountain-car"], small_tasks["random-walk"]
 save(
     np.vstack([np.hstack(top), np.hstack([blocks.env.render(), board.render()])]),
     "environments.png",
