@@ -22,7 +22,7 @@ from tdgym.wrappers import vector
 Call = Callable[[], Any]
 Cases = Iterator[
     tuple[str, list[Call]]
-]  # each with a call for each size, or for the usual one only
+]  # a call at each size, or at the usual one only
 SIZES = 1, 10
 POLE = {"low": [-2.4, -3, -0.21, -3.5], "high": [2.4, 3, 0.21, 3.5]}
 

@@ -90,7 +90,8 @@ def test_time_spent_in_evaluation_is_not_counted(monkeypatch):
 def test_the_bootstrap_of_many_seeds_is_scipys():
     samples = np.random.default_rng(1).exponential(size=100) ** 3
     theirs = stats.bootstrap([samples], np.mean, method="percentile", rng=0).confidence_interval
-    np.testing.assert_allclose(bootstrap(samples)[1:], theirs, rtol=0.04)
+    mean, *ends = bootstrap(samples)
+    np.testing.assert_allclose(ends - mean, theirs - mean, rtol=0.08)  # the resamples differ
 
 
 @pytest.mark.parametrize("seeds", [3, 5, 10])
