@@ -2,8 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 PYTEST = $(BIN)/pytest -n auto --dist worksteal
-# The tests of the rules, the encoders, the updates and the file reader run with bounds checked.
-KERNELS = tests/envs tests/wrappers $(addprefix tests/agents/test_,updates.py methods.py saving.py)
+# The tests of the rules, the encoders, the loops and the file reader run with bounds checked.
+KERNELS = tests/envs tests/wrappers $(wildcard tests/agents/test_*.py)
 
 .PHONY: demo test test-slow lint bench
 
@@ -34,7 +34,7 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/pip
 	touch $@
 
 $(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet -c constraints.txt -e '.[dev]'
+	$(BIN)/pip install --quiet --no-compile -c constraints.txt -e '.[dev]'
 	touch $@ $(VENV)/.installed
 
 $(VENV)/.installed-bench: benchmarks/requirements.txt $(VENV)/.installed

@@ -20,9 +20,7 @@ from tdgym.envs.backgammon import START, legal_plays
 from tdgym.wrappers import vector
 
 Call = Callable[[], Any]
-Cases = Iterator[
-    tuple[str, list[Call]]
-]  # a call at each size, or at the usual one only
+Cases = Iterator[tuple[str, list[Call]]]  # a call at each size, or at the usual one only
 SIZES = 1, 10
 POLE = {"low": [-2.4, -3, -0.21, -3.5], "high": [2.4, 3, 0.21, 3.5]}
 

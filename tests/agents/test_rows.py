@@ -22,7 +22,7 @@ def tetris(encoder=AfterstateFeatures, **arguments):
     ("make", "encoder"),
     [
         (AfterstateTD, AfterstateFeatures),
-        (QLearning, AfterstateFeatures),
+        slow(QLearning, AfterstateFeatures),
         slow(NStepSarsa, AfterstateFeatures),
         slow(partial(ExpectedSarsa, temperature=0.5), AfterstateFeatures),
         (Sarsa, TetrisFeatures),

@@ -114,6 +114,7 @@ def test_the_kinds_of_trace_rank_as_in_the_book():
     assert true_online[0] > replacing[0] + 100
 
 
+@pytest.mark.slow
 def test_the_published_controllers_rank_as_published():
     means = [key.value for key in run("tetris-controllers", runs=30).keys.values()]
     assert means[0] < max(means[1:4]) < means[4]

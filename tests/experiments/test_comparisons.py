@@ -12,6 +12,7 @@ from tdgym.experiments.comparisons import baselines, contests
 from tdgym.experiments.comparisons.report import bootstrap
 from tdgym.experiments.comparisons.terms import RAW, Scorecard
 from tdgym.wrappers import TileCoding
+from tests.helpers import slow
 
 SMALL = {"steps": 130, "seeds": 1, "episodes": 2, "workers": 1}
 
@@ -27,8 +28,8 @@ def quickly(tmp_path, monkeypatch):
     [
         ("MountainCar-v0", {"Sarsa", "QLearning", "DQN", "PPO", "A2C"}),
         ("random-walk", {"TD", "PPO", "A2C"}),
-        ("tetris", {"AfterstateTD", "MaskablePPO"}),
-        ("backgammon", {"AfterstateTD", "MaskablePPO"}),
+        slow("tetris", {"AfterstateTD", "MaskablePPO"}),
+        slow("backgammon", {"AfterstateTD", "MaskablePPO"}),
         ("Blackjack-v1", {"Sarsa", "DQN"}),
     ],
 )

@@ -68,6 +68,7 @@ def test_a_python_opponent_takes_the_python_loop():
     assert "opponent is a Python function" in agent.loop.reason
 
 
+@pytest.mark.slow
 def test_linear_afterstate_values_beat_the_random_opponent():
     for seed in range(3):
         agent = AfterstateTD(AfterstateFeatures(backgammon()), seed=seed).learn(episodes=1500)

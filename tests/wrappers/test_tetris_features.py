@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tdgym.envs.tetris.feature_sets import FEATURES
 from tdgym.wrappers import AfterstateFeatures, TetrisFeatures
 from tests import plain_tetris as plain
-from tests.helpers import python
+from tests.helpers import python, slow
 from tests.plain_tetris import drawn
 
 EVERY = list(FEATURES)
@@ -27,7 +27,7 @@ def expected(grid, rows, **what):
     return np.hstack([named[name] for name in EVERY]).tolist()
 
 
-@pytest.mark.parametrize("width", [4, 10, 16])
+@pytest.mark.parametrize("width", [slow(4), 10, 16])
 @thorough
 @given(data=st.data(), piece=st.integers(0, 6), final=st.sampled_from(["zeros", "features"]))
 def test_every_afterstate_matches_the_plain_grid(width, data, piece, final):
@@ -128,4 +128,4 @@ print(result.returns, result.lengths)
 @pytest.mark.parametrize("variable", [{"NUMBA_CPU_NAME": "generic"}, {"NUMBA_DISABLE_JIT": "1"}])
 def test_a_plain_cpu_and_plain_python_play_the_same_games(variable, capsys):
     exec(GAMES)
-    assert python(GAMES, **variable) == capsys.readouterr().out.split()
+    assert python(GAMES, NUMBA_BOUNDSCHECK=None, **variable) == capsys.readouterr().out.split()

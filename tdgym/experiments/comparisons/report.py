@@ -28,7 +28,9 @@ def bootstrap(samples: NDArray[np.float64]) -> tuple[Any, Any, Any]:
     means = np.random.default_rng(0).multinomial(n, np.full(n, 1 / n), RESAMPLES) @ samples / n
     widening = stdtrit(n - 1, 0.975) / ndtri(0.975) * np.sqrt(n / (n - 1)) if n > 1 else 0
     low, high = mean + widening * (np.quantile(means, [0.025, 0.975], axis=0) - mean)
-    return mean, np.where(samples.min(axis=0) >= 0, np.maximum(low, 0), low), high
+    # Where all the samples have one sign, so does the interval.
+    low = np.where(samples.min(axis=0) >= 0, np.maximum(low, 0), low)
+    return mean, low, np.where(samples.max(axis=0) <= 0, np.minimum(high, 0), high)
 
 
 class Comparison:
@@ -94,6 +96,9 @@ class Comparison:
             style.band(by_time, seconds, *scores, **look)
 
         by_steps.set(xlabel="steps", ylabel=self.plan["measure"])
+        means = np.concatenate([[], *(curve[2] for _, curve in self._curves)])
+        if means.size and (margin := 0.15 * np.ptp(means)):  # wide bands may leave the frame
+            by_steps.set_ylim(means.min() - margin, means.max() + margin)
         by_time.set(xlabel="CPU seconds of learning", xscale="log")
         plain = FuncFormatter(lambda number, _: f"{number:,.10g}")
         if any(row["budget"] != self.plan["steps"] for row in self.summary):

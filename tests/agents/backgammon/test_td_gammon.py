@@ -19,6 +19,7 @@ from tdgym.envs.backgammon.board import points_won
 from tdgym.envs.backgammon.position import on_board
 from tdgym.wrappers import TesauroFeatures
 from tests.backgammon_turns import position, turns
+from tests.helpers import slow
 from tests.wrappers.test_tesauro_features import by_the_book
 
 ROLLS = list(product(range(1, 7), repeat=2))
@@ -162,11 +163,9 @@ def test_ctrl_c_keeps_whole_games():
     assert_same(agent, TDGammon(hidden=40, seed=0).learn(episodes=agent.games))
 
 
-def test_self_play_alone_learns_to_beat_random_play():
-    for seed in range(3):
-        assert (
-            TDGammon(hidden=40, seed=seed).learn(episodes=3000).evaluate(300).returns.mean() > 0.95
-        )
+@pytest.mark.parametrize("seed", [0, slow(1), slow(2)])
+def test_self_play_alone_learns_to_beat_random_play(seed):
+    assert TDGammon(hidden=40, seed=seed).learn(episodes=3000).evaluate(300).returns.mean() > 0.95
 
 
 @pytest.mark.parametrize(("name", "least"), [("td-gammon-0", 0.54), ("td-gammon-best", 0.65)])
