@@ -42,7 +42,8 @@ class Archive:
         array: NDArray[Any] = self.arrays[name]
         if not checks.fits(array, shape):
             raise ValueError(f"{name} has shape {array.shape}, not {shape}")
-        array = array.astype(dtype, order="C", casting="equiv")
+        # An environment that is passed in may show its floats at the other width.
+        array = array.astype(dtype, "C", "same_kind" if array.dtype.kind == "f" else "equiv")
         if not np.all(np.isfinite(array) & (array >= low) & (array <= high)):
             raise ValueError(f"{name} holds an impossible value")
         return array

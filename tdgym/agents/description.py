@@ -8,7 +8,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.spaces import Discrete, MultiDiscrete
+from gymnasium.spaces import Box, Discrete, MultiDiscrete
 from gymnasium.wrappers import NormalizeObservation, TimeLimit
 
 from tdgym import checks
@@ -21,6 +21,10 @@ from tdgym.wrappers.single import StandIn
 
 Description = dict[str, Any]
 
+MOST_BOUNDS = 4096
+# Wrappers that change nothing for an agent, and so can be left out of a rebuilt environment.
+_ONLOOKERS = {"Wrapper", "Monitor", "RecordEpisodeStatistics", "RecordVideo"}
+_ONLOOKERS |= {"HumanRendering", "RenderCollection", "ActionMasker"}
 _ROLES = {
     gym.ObservationWrapper: "observes",
     gym.RewardWrapper: "alters",
@@ -34,12 +38,15 @@ def describe(env: layers.Env) -> Description:
     arguments = {
         k: v for k, v in (core.spec.kwargs if core.spec else {}).items() if k != "render_mode"
     }
+    stack = [core.encoder] if isinstance(core, StandIn) and core.encoder else []
     return {
         "id": layers.task_id(env) or (core.spec.id if core.spec else type(core).__name__),
         "known": layers.is_rebuildable(env),
         "opaque": isinstance(core, StandIn),
         "settings": _plain(core.settings if isinstance(core, TaskEnv) else arguments),
-        "wrappers": [_wrapper(w) for w in layers.wrappers(env) if type(w) not in layers.CHECKERS],
+        "wrappers": [
+            _wrapper(w) for w in [*stack, *layers.wrappers(env)] if type(w) not in layers.CHECKERS
+        ],
         "observations": _space(env.observation_space),
         "actions": _space(env.action_space),
     }
@@ -60,6 +67,10 @@ def _wrapper(layer: Any) -> Description:
         settings = {"max_episode_steps": layer._max_episode_steps}
     elif isinstance(layer, NormalizeObservation):
         settings = vars(layer.obs_rms)
+    elif role == "observes" and not isinstance(layer, Encoder):
+        space = layer.observation_space  # all that can be seen of someone else's settings
+        if isinstance(space, Box) and space.low.size <= MOST_BOUNDS:
+            settings = {"low": space.low, "high": space.high}
     return {"name": type(layer).__name__, "settings": _plain(settings) or {}, "role": role}
 
 
@@ -78,14 +89,18 @@ def _observers(description: Description) -> list[Description]:
 def difference(env: layers.Env, description: Description) -> str | None:
     """How an environment's features or actions differ from those described, if they do."""
     mine = describe(env)
-    if not (mine["opaque"] or description["opaque"]):
-        found, wanted = _observers(mine), _observers(description)
-        if (names := [w["name"] for w in found]) != (expected := [w["name"] for w in wanted]):
-            return f"its observation wrappers are {names}, not {expected}"
-        for one, other in zip(found, wanted, strict=True):
-            for key, value in other["settings"].items():
-                if (setting := one["settings"].get(key)) != value:
-                    return f"its {one['name']} has {key}={setting!r:.60}, not {value!r:.60}"
+    found, wanted = _observers(mine), _observers(description)
+    if description["opaque"] and any(layer.obs_rms.count < 1 for layer in layers.normalizers(env)):
+        return "its NormalizeObservation has seen nothing: give it the obs_rms from training"
+    if mine["opaque"] or description["opaque"]:  # of a vector, only the outer wrappers are known
+        known = min(len(found), len(wanted))
+        found, wanted = found[len(found) - known :], wanted[len(wanted) - known :]
+    if (names := [w["name"] for w in found]) != (expected := [w["name"] for w in wanted]):
+        return f"its observation wrappers are {names}, not {expected}"
+    for one, other in zip(found, wanted, strict=True):
+        for key, value in other["settings"].items():
+            if (setting := one["settings"].get(key)) != value:
+                return f"its {one['name']} has {key}={setting!r:.60}, not {value!r:.60}"
     for part in ("observations", "actions"):
         if mine[part] != description[part]:
             return f"its {part} are {mine[part]!r:.100}, not {description[part]!r:.100}"
@@ -106,22 +121,22 @@ def adopt_statistics(env: layers.Env, description: Description) -> None:
 
 def rebuild(description: Description, name: str | None, render_mode: str | None) -> layers.Env:
     """The environment described, or the one that a user has named, in the encoders described."""
-    wrappers = description["wrappers"]
-    if name is None:
-        complete = description["known"] and description["id"] in TASKS
-    else:
-        complete = all(w["name"] in ENCODERS for w in wrappers if w["role"])
-        complete &= name != description["id"] or description["settings"] is not None
-    if not complete:
+    wrappers = [w for w in description["wrappers"] if w["role"] or w["name"] not in _ONLOOKERS]
+    settings = description["settings"]
+    complete = all(w["name"] in (*ENCODERS, "TimeLimit") for w in wrappers)
+    complete &= not description["opaque"] and (name != description["id"] or settings is not None)
+    if not complete or (name is None and not (description["known"] and description["id"] in TASKS)):
+        other_way = ", or its id as env= or --env" if complete else ""
         raise LoadError(
             f"its environment ({description['id']!r:.60}) has parts that tdgym does not rebuild: "
-            "pass that environment as env=, wrapped as it was in training"
+            f"pass that environment as env=, wrapped as it was in training{other_way}"
         )
 
     if name in (None, description["id"]):
-        wrappers = [w for w in wrappers if w["role"] or w["name"] == "TimeLimit"]
+        if description["id"] in TASKS:  # None stands for an opponent that had no name
+            settings = {key: value for key, value in settings.items() if value is not None}
         limit = _limit(wrappers.pop(0)) if wrappers and wrappers[0]["name"] == "TimeLimit" else -1
-        env = gym.make(description["id"], limit, render_mode=render_mode, **description["settings"])
+        env = gym.make(description["id"], limit, render_mode=render_mode, **settings)
     else:
         env, wrappers = gym.make(str(name), render_mode=render_mode), _observers(description)
     for wrapper in wrappers:

@@ -26,7 +26,7 @@ from tdgym.envs.copying import discard, duplicate
 
 # A greedy policy can go round in circles for ever where nothing limits an episode.
 DEFAULT_MAX_STEPS = 100_000
-MAX_WORKERS, MAX_EPISODES = 1024, 10**8
+MAX_WORKERS = 1024
 
 NewPlayer = Callable[[], Player]
 Worker = PythonTrials | CompiledTrials
@@ -46,13 +46,12 @@ def evaluate(
     progress: bool = False,
 ) -> Evaluation:
     """Judge an agent of the environment `home`, by its players or else by its `predict`."""
-    episodes = checks.whole("episodes", episodes, high=MAX_EPISODES)
-    threads = min(checks.whole("workers", workers, high=MAX_WORKERS), episodes)
     seeds, env = episode_seeds(checks.seed(seed), episodes), home if env is None else env
+    threads = min(checks.whole("workers", workers, high=MAX_WORKERS), len(seeds))
     checks.single_env(env)
     max_steps = checks.whole("max_steps", _step_limit(env) if max_steps is None else max_steps)
 
-    lent = [] if env.unwrapped is home.unwrapped or layers.normalizers(env) else [env]
+    lent = [] if env.unwrapped is home.unwrapped or layers.adapting(env) else [env]
     copies = [duplicate(env) for _ in range(threads - len(lent))]
     try:
         wanted = None if env is home else description.describe(home)
@@ -61,8 +60,8 @@ def evaluate(
                 description.adopt_statistics(one, wanted)
                 if mismatch := description.difference(one, wanted):
                     raise ValueError(f"env= does not give the agent's features: {mismatch}")
-            for normalizer in layers.normalizers(one):
-                normalizer.update_running_mean = False
+            for layer in layers.adapting(one):
+                layer.update_running_mean = False
         team = [
             new_trials(one, new_player() if new_player else predict, explore, max_steps)
             for one in lent + copies
@@ -78,11 +77,8 @@ def _share(workers: list[Worker], seeds: Seeds, progress: bool) -> Evaluation:
     episodes = len(seeds)
     result = Evaluation(np.zeros(episodes), np.zeros(episodes, np.int64), np.zeros(episodes, bool))
     try:
-        with (
-            pacing.progress_bar(progress, "evaluating", episodes, "episodes") as report,
-            pacing.interrupt_held() as stop,
-        ):
-            _work(workers, seeds, result, report, stop)
+        with pacing.progress_bar(progress, "evaluating", episodes, "episodes") as report:
+            _work(workers, seeds, result, report)
     except KeyboardInterrupt as interrupt:
         if (begun := result.lengths > 0).any():
             interrupt.add_note(f"So far: {_some(result, begun)}")
@@ -91,18 +87,14 @@ def _share(workers: list[Worker], seeds: Seeds, progress: bool) -> Evaluation:
 
 
 def _work(
-    workers: list[Worker],
-    seeds: Seeds,
-    result: Evaluation,
-    report: Callable[..., None],
-    stop: list[Any],
+    workers: list[Worker], seeds: Seeds, result: Evaluation, report: Callable[..., None]
 ) -> None:
-    lock, taken, finished = threading.Lock(), 0, 0
+    lock, stop, taken, finished = threading.Lock(), threading.Event(), 0, 0
 
     def work(worker: Worker) -> None:
         nonlocal taken, finished
         pace = pacing.Pace(1)  # short episodes go in batches, and long ones singly
-        while not stop:
+        while not stop.is_set():
             with lock:
                 left = len(seeds) - taken
                 n = min(pace.steps, MOST_AT_ONCE, -(-left // (2 * len(workers) - 1)))
@@ -111,7 +103,7 @@ def _work(
                 break
             started = reported = time.monotonic()
             for steps in worker.play(seeds[batch], _some(result, batch)):
-                if stop:
+                if stop.is_set():
                     return
                 if (now := time.monotonic()) - reported > 2 * pacing.BURST_SECONDS:
                     report(None, f"step {steps:,} of an episode")
@@ -120,18 +112,16 @@ def _work(
             with lock:
                 report(finished := finished + n)
 
-    def work_or_stop_all(worker: Worker) -> None:
-        try:
-            work(worker)
-        except BaseException:
-            stop.append(None)
-            raise
-
     with ThreadPoolExecutor(len(workers)) as pool:
-        others = [pool.submit(work_or_stop_all, worker) for worker in workers[1:]]
-        work_or_stop_all(workers[0])  # here, since windows must be drawn from the main thread
-        for other in others:
-            other.result()
+        try:
+            others = [pool.submit(work, worker) for worker in workers[1:]]
+            for other in others:
+                other.add_done_callback(lambda done: stop.set() if done.exception() else None)
+            work(workers[0])  # in this thread, since windows must be drawn from the main one
+            for other in others:
+                other.result()
+        finally:
+            stop.set()
 
 
 def _some(result: Evaluation, which: Any) -> Evaluation:

@@ -3,7 +3,13 @@
 from typing import Any
 
 import gymnasium as gym
-from gymnasium.wrappers import NormalizeObservation, OrderEnforcing, PassiveEnvChecker, TimeLimit
+from gymnasium.wrappers import (
+    NormalizeObservation,
+    NormalizeReward,
+    OrderEnforcing,
+    PassiveEnvChecker,
+    TimeLimit,
+)
 
 from tdgym import checks
 from tdgym.envs import TASKS
@@ -14,6 +20,7 @@ from tdgym.wrappers.single import own_gamma
 
 Env = gym.Env[Any, Any]
 
+MAX_ACTIONS = 2**20
 CHECKERS = (OrderEnforcing, PassiveEnvChecker)
 _KNOWN_WRAPPERS = {TimeLimit, *CHECKERS, *ENCODERS.values()}
 _TASK_IDS = {task.entry_point: name for name, task in TASKS.items()}
@@ -35,6 +42,11 @@ def normalizers(env: Env) -> list[Any]:
     return [layer for layer in wrappers(env) if isinstance(layer, NormalizeObservation)]
 
 
+def adapting(env: Env) -> list[Any]:
+    """Those, and the wrappers whose rewards depend on all the rewards so far."""
+    return [w for w in wrappers(env) if isinstance(w, NormalizeObservation | NormalizeReward)]
+
+
 def discount(env: Env, gamma: float | None = None) -> float:
     """The γ that a user gave, or else the environment's own, if it is ours."""
     return checks.fraction("gamma", own_gamma(env) if gamma is None else gamma)
@@ -46,6 +58,7 @@ def discrete_actions(env: Env) -> gym.spaces.Discrete[Any]:
             f"this needs a Discrete action space, not {env.action_space}: "
             "discretise continuous actions with gymnasium.wrappers.DiscretizeAction"
         )
+    checks.whole("the number of actions", env.action_space.n, high=MAX_ACTIONS)
     return env.action_space
 
 

@@ -84,19 +84,19 @@ def _in_place(agent: Agent, stops: list[int], result: Runs) -> None:
     stepper.env.reset(seed=agent.seed)
     stepper.abandon()
     stepper.allow(None)
-    with pacing.interrupt_held() as interrupted, np.errstate(over="ignore", invalid="ignore"):
-        while run < len(result.returns) and not interrupted:
+    while run < len(result.returns):
+        with pacing.interrupt_held() as interrupted, np.errstate(over="ignore", invalid="ignore"):
             loop = CompiledLoop(stepper)
             loop.mirror.pull()
             start = [(array, array.copy()) for array in jit.arrays_in(stepper.learner)]
-            while run < len(result.returns) and not interrupted:
+            while run < len(result.returns):
                 agent._random.state[:], rng.bit_generator.state = _streams(agent.seed + run)
                 status = _run(agent, loop, rng, stops, result, run, interrupted)
                 if status == FULL:
                     stepper.grow()
                 for array, first in start:
                     array[...] = first
-                if status == FULL:  # the run is made again, with that room
+                if status == FULL or interrupted:  # this run starts again
                     stepper.abandon()
                     break
                 if status < NO_ACTION and status != DIVERGED:

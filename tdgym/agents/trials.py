@@ -15,7 +15,7 @@ from tdgym.agents.scores import Evaluation
 from tdgym.agents.tetris.greedy import Greedy, shortcut
 from tdgym.splitmix import Random
 
-MOST_AT_ONCE = 1024  # episodes
+MAX_EPISODES, MOST_AT_ONCE = 10**7, 1024
 
 # Takes an observation and its mask or None, and gives an action.
 Chooser = Callable[[Any, Any], int]
@@ -24,6 +24,7 @@ Seeds = NDArray[np.uint64]
 
 def episode_seeds(seed: int, episodes: int) -> Seeds:
     """For each episode, a seed for the environment and one for the policy."""
+    episodes = checks.whole("episodes", episodes, high=MAX_EPISODES)
     words = np.random.SeedSequence(seed).generate_state(2 * episodes, np.uint64)
     return np.asarray(words, np.uint64).reshape(-1, 2)
 
@@ -98,8 +99,8 @@ class Trials(NamedTuple):
     truncated: NDArray[np.bool_]
     place: Place
 
-    def run(self, steps: int) -> None:
-        """Go on for so many steps, or to the end of the last episode."""
+    def run(self, steps: int) -> bool:
+        """Go on for so many steps, or to the end. Returns False on a bad observation."""
         world, place = self.world, self.place
         while steps and place.episode < place.episodes:
             i = place.episode
@@ -110,18 +111,21 @@ class Trials(NamedTuple):
             total, terminated, truncated = self.returns[i], False, False
             while steps and not (terminated or truncated):
                 action = self.actor.act(world.sensor.out, self.explore != 0)
+                if action < 0:
+                    return False
                 reward, terminated, truncated = world.step(action, rng)
                 total, steps = total + reward, steps - 1
             self.returns[i], self.lengths[i] = total, world.timer.elapsed
             self.truncated[i] = not terminated
             place.episode += terminated or truncated
+        return True
 
 
 class CompiledTrials:
     """Plays as `PythonTrials` would, by the environment's rules, and leaves it untouched."""
 
-    def __init__(self, env: layers.Env, actor: Actor, explore: bool, max_steps: int) -> None:
-        mirror = world.Mirror(env)
+    def __init__(self, env: layers.Env, player: Player, explore: bool, max_steps: int) -> None:
+        mirror, actor, self._inputs = world.Mirror(env), player.actor, player.inputs
         game = mirror.masking(actor.policy.legal)
         greedy: Any = None if explore else shortcut(env, actor)
         if greedy:  # writing out the rows would take several times as long as choosing among them
@@ -140,7 +144,8 @@ class CompiledTrials:
         trials.place.episode, trials.place.episodes = 0, n
         while trials.place.episode < n:
             steps, started = self._pace.steps, time.monotonic()
-            self._run(steps)
+            if not self._run(steps):
+                raise self._inputs.reject(trials.world.sensor.out)
             if trials.place.episode < n:
                 self._pace.adjust(steps, time.monotonic() - started)
             out.returns[:], out.lengths[:] = trials.returns[:n], trials.lengths[:n]
@@ -153,5 +158,5 @@ def new_trials(
 ) -> PythonTrials | CompiledTrials:
     # Python functions set only the exploration and the fixed policies, which greedy play skips.
     if isinstance(chooser, Player) and not ((explore and chooser.consult) or world.obstacle(env)):
-        return CompiledTrials(env, chooser.actor, explore, max_steps)
+        return CompiledTrials(env, chooser, explore, max_steps)
     return PythonTrials(env, chooser, explore, max_steps)

@@ -1,6 +1,6 @@
 """One environment like those that a vector environment runs."""
 
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import gymnasium as gym
 from gymnasium import vector
@@ -44,7 +44,8 @@ def single(env: Any) -> Env:
     inner = _inside(env)
     gamma = FOREIGN_GAMMA if inner is None else own_gamma(inner)
     stand_in = StandIn(env.single_observation_space, env.single_action_space, gamma)
-    observes = isinstance(env, vector.VectorObservationWrapper) and "single_form" not in vars(env)
+    known = "single_form" in vars(env) or type(env) is gym.wrappers.vector.NormalizeObservation
+    observes = isinstance(env, vector.VectorObservationWrapper) and not known
     if inner is None or observes or inner.observation_space != env.single_observation_space:
         return stand_in
     stand_in.encoder = encoder(inner)
@@ -55,12 +56,17 @@ def single(env: Any) -> Env:
 def _inside(envs: vector.VectorEnv[Any, Any, Any]) -> Env | None:
     if "single_form" in vars(envs):
         return single(vars(envs)["single_form"])
+    if type(envs) is gym.wrappers.vector.NormalizeObservation:
+        twin: Any = gym.wrappers.NormalizeObservation(single(envs.env), envs.epsilon)
+        twin.obs_rms, twin.observation_space = envs.obs_rms, envs.single_observation_space
+        return cast(Env, twin)
     if isinstance(envs, vector.VectorWrapper):
         return single(envs.env)
     if isinstance(envs, vector.SyncVectorEnv):
         return envs.envs[0]
     if isinstance(envs, vector.AsyncVectorEnv):
-        return envs.env_fns[0]()
+        fresh = envs.env_fns[0]()  # which would lack the statistics that other processes gather
+        return None if fresh.has_wrapper_attr("obs_rms") else fresh
     if envs.spec and envs.spec.entry_point:
         own = "num_envs", "vectorization_mode", "vector_kwargs"
         return gym.make(envs.spec.id, **{k: v for k, v in envs.spec.kwargs.items() if k not in own})

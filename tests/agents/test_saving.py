@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import tdgym
 from tdgym.agents import TD, GradientMC, HarmonicDecay, QLearning, Sarsa
 from tdgym.wrappers import TileCoding
-from tests.helpers import assert_same, by_hand, car, walk
+from tests.helpers import Spaces, assert_same, by_hand, car, walk
 
 
 @pytest.fixture
@@ -115,7 +115,7 @@ def test_a_failed_save_leaves_the_old_file(path, monkeypatch):
         (lambda about, _: about.update(format="other"), "not written by"),
         (lambda about, _: about.update(agent="this.Agent"), "damaged"),
         (lambda about, _: about["env"].update(id="this:Env-v0"), "env="),
-        (lambda about, _: about["env"]["wrappers"][1].update(name="this"), "damaged"),
+        (lambda about, _: about["env"]["wrappers"][1].update(name="this"), "env="),
         (lambda about, _: about["position"].update(state=[9, 9]), "the state must be"),
         (lambda _, arrays: arrays.pop("weights"), "weights"),
         (lambda _, arrays: arrays.update(weights=np.zeros(3)), "weights has shape"),
@@ -202,9 +202,25 @@ def test_loading_by_name_keeps_the_environments_arguments(path):
     Sarsa(gym.make("FrozenLake-v1", 17, is_slippery=False)).save(path)
     spec = tdgym.load(path, "FrozenLake-v1").env.spec
     assert (spec.max_episode_steps, spec.kwargs["is_slippery"]) == (17, False)
-    Sarsa(gym.wrappers.ClipReward(gym.make("FrozenLake-v1"), 0)).save(path)
-    with pytest.raises(tdgym.LoadError, match="wrapped as it was"):
-        tdgym.load(path, "FrozenLake-v1")
+    Sarsa(gym.wrappers.RecordEpisodeStatistics(gym.make("FrozenLake-v1"))).save(path)
+    assert tdgym.load(path, "FrozenLake-v1").steps == 0
+    for wrapper in (lambda env: gym.wrappers.ClipReward(env, 0), type("Own", (gym.Wrapper,), {})):
+        Sarsa(wrapper(gym.make("FrozenLake-v1"))).save(path)
+        with pytest.raises(tdgym.LoadError, match=r"wrapped as it was in training$"):
+            tdgym.load(path, "FrozenLake-v1")
+
+
+def test_by_name_an_opponent_that_had_none_becomes_the_default(path):
+    Sarsa(gym.make("tdgym/Backgammon-v0", opponent=print, gammons=True)).save(path)
+    game = tdgym.load(path, "tdgym/Backgammon-v0").env.unwrapped
+    assert (game.opponent, game.gammons) == ("random", True)
+
+
+def test_an_environment_may_show_its_floats_at_the_other_width(path):
+    narrow, wide = (Spaces(gym.spaces.Box(0, 1, (2,), kind)) for kind in (np.float32, np.float64))
+    agent = TD(narrow, seed=0).learn(9)
+    agent.save(path)
+    assert_same(tdgym.load(path, wide), agent)
 
 
 def test_running_statistics_go_with_the_agent(path):

@@ -99,9 +99,10 @@ def test_other_kinds_of_vector():
     agent = Sarsa(gym.make_vec("CartPole-v1", 8), seed=0).learn(2000)
     assert abs(agent.history.lengths.sum() - 2000) < 1000
     assert agent.evaluate(2).returns.min() > 0
-    wrapped = Sarsa(gym.wrappers.vector.NormalizeObservation(gym.make_vec("CartPole-v1", 2))).learn(
-        50
+    halved = gym.wrappers.vector.TransformObservation(
+        gym.make_vec("CartPole-v1", 2), lambda x: x / 2
     )
+    wrapped = Sarsa(halved).learn(50)
     with pytest.raises(ValueError, match="pass one as env="):
         wrapped.evaluate()
 

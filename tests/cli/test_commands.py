@@ -86,6 +86,8 @@ def test_watch_shows_and_records(run):
 def test_evaluate_takes_a_preset_or_someone_elses_environment(run):
     assert "over 3 episodes" in run("evaluate mountain-car --episodes 3")
     Sarsa(TileCoding(gym.make("MountainCar-v0"))).save("theirs.npz")
+    assert "--env" in run("evaluate theirs.npz", 1)
+    assert "at most" in run("watch theirs.npz --env MountainCar-v0 --episodes 1000000000", 1)
     assert "return -200" in run("evaluate theirs.npz --env MountainCar-v0 --episodes 2")
 
 

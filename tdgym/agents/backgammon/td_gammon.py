@@ -19,7 +19,7 @@ from tdgym.agents.backgammon.analyst import Advice, Analyst, Chances, DiceLeft, 
 from tdgym.agents.backgammon.network import Design
 from tdgym.agents.backgammon.search import MAX_PLIES, Search, new_search
 from tdgym.agents.backgammon.training import ROUND, Team
-from tdgym.agents.evaluation import MAX_EPISODES, MAX_WORKERS
+from tdgym.agents.evaluation import MAX_WORKERS
 from tdgym.agents.history import History
 from tdgym.agents.masks import SeenMasks
 from tdgym.agents.plain import Savable
@@ -27,6 +27,7 @@ from tdgym.agents.player import Actor, Player
 from tdgym.agents.policies import all_legal
 from tdgym.agents.schedules import Decay, Dial
 from tdgym.agents.scores import Evaluation
+from tdgym.agents.trials import MAX_EPISODES
 from tdgym.envs.backgammon.board import N_ACTIONS, new_boards
 from tdgym.envs.backgammon.position import Play, Position, checked_dice, checked_position
 from tdgym.errors import DivergenceError

@@ -125,6 +125,8 @@ class Greedy(NamedTuple):
 
 
 def greedy(afterstates: Afterstates, weights: NDArray[np.float64], reading: Reading) -> Greedy:
+    if not _can_score(weights):
+        raise ValueError("the weights have grown too large to play by")
     n, batches = len(weights), -(-4 * afterstates.rules.width // jit.LANES)
 
     def scoring(terms: list[Any], dtype: Any, parts: int) -> Scoring:
@@ -139,12 +141,17 @@ def greedy(afterstates: Afterstates, weights: NDArray[np.float64], reading: Read
     return Greedy(afterstates.rules, exact, rough, error, scores, jit.Static(batches))
 
 
+def _can_score(weights: NDArray[np.float64]) -> bool:
+    """Whether every score is sure to be finite, without which no placement would be best."""
+    return bool(np.abs(weights).max() < 1e200)
+
+
 def shortcut(env: layers.Env, actor: Actor) -> Greedy | None:
     """What plays as an actor does at its greediest, if it is linear in Tetris's afterstates."""
     encoder, x, values = layers.encoder(env), actor.x, actor.values
     if not (encoder and isinstance(encoder.code, Afterstates)) or layers.unknown_layer(env):
         return None
-    if not (isinstance(x, Rows) and isinstance(values, Linear)):
+    if not (isinstance(x, Rows) and isinstance(values, Linear) and _can_score(values.weights())):
         return None
     return greedy(encoder.code, values.weights(), x.reading)
 

@@ -107,6 +107,8 @@ class BatchLearner(Controller):
                     self._iterate(pool, stop)
                     if checkpoint is not None:
                         self.save(checkpoint)
+                if stop:  # a handler of the user's has let the work go on
+                    continue
                 report(getattr(self, unit) - start, f"{self.curve.means[-1]:,.0f} lines")
                 if callback and pacing.says_stop(callback(self)):
                     break
