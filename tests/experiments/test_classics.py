@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import tdgym
+from tdgym.agents import LambdaPolicyIteration
 from tdgym.cli import main
-from tdgym.experiments.classics import experiment
+from tdgym.experiments.classics import experiment, tetris
 from tdgym.experiments.classics.catalogue import ALL, EXPERIMENTS
 
 
@@ -155,6 +157,27 @@ def test_the_command_writes_each_picture_with_its_numbers(tmp_path, monkeypatch,
         assert len(picture.getcolors(10**6)) > 100
     assert main(["reproduce", "12.4", "9.1"]) == 1
     assert "did you mean '12.14'" in capsys.readouterr().err
+
+
+def test_a_long_experiment_goes_on_where_it_stopped(tmp_path, monkeypatch):
+    def short(runs=1, seed=0, checkpoints=None):
+        return tetris.terminal_values(runs, seed, 2, checkpoints)
+
+    def improve(learner, *arguments, original=LambdaPolicyIteration._improve):
+        iterations.append(learner.iterations)
+        if len(iterations) == 4:
+            raise KeyboardInterrupt
+        return original(learner, *arguments)
+
+    expected, iterations = short().keys, []
+    monkeypatch.setattr("tdgym.experiments.classics.experiment", lambda name: short)
+    monkeypatch.setattr(LambdaPolicyIteration, "_improve", improve)
+    with pytest.raises(KeyboardInterrupt):
+        tdgym.reproduce("tetris-terminal-values", tmp_path, workers=1)
+    (keys,) = tdgym.reproduce("tetris-terminal-values", tmp_path, workers=1).values()
+    np.testing.assert_equal(keys, expected)
+    assert iterations == [0, 1, 0, 1, 1, 0, 1, 0, 1]
+    assert not (tmp_path / "unfinished").exists()
 
 
 def test_the_gallery_has_every_experiment():

@@ -1,10 +1,13 @@
 """The classic results of the field. Each experiment is a function that returns a `Finding`."""
 
 import inspect
+import shutil
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Any
 
 from tdgym import checks
 from tdgym.experiments import dispatch, folders, ledger
@@ -13,6 +16,7 @@ from tdgym.experiments.findings import Finding, Key
 
 __all__ = ["experiment", "reproduce"]
 
+UNFINISHED = "unfinished"  # the folder of the long experiments' checkpoints
 MAX_RUNS = 100_000
 APART = 10**6  # seeds, so that no two values of `seed` share a run
 
@@ -54,7 +58,11 @@ def reproduce(
     longest_first = sorted(chosen, key=lambda name: (-EXPERIMENTS[name].seconds, name))
     first_file = f"{longest_first[0]}.csv"
     folder = folders.new_folder(None if out is None else Path(out), "reproduce", first_file)
-    jobs = {name: partial(_run, name, folder.absolute(), options) for name in longest_first}
+    unfinished = Path(out or "runs").expanduser().absolute() / UNFINISHED
+    jobs = {
+        name: partial(_run, name, folder.absolute(), options | {"checkpoints": unfinished / name})
+        for name in longest_first
+    }
     keys = {}
     for name, (found, text) in dispatch.results(jobs, workers):
         keys[name] = found
@@ -62,9 +70,12 @@ def reproduce(
     return {name: keys[name] for name in EXPERIMENTS if name in keys}
 
 
-def _run(name: str, folder: Path, options: dict[str, int]) -> tuple[dict[str, Key], str]:
+def _run(name: str, folder: Path, options: dict[str, Any]) -> tuple[dict[str, Key], str]:
     function = experiment(name)
     takes = inspect.signature(function).parameters
     finding = function(**{option: value for option, value in options.items() if option in takes})
     finding.write(folder, name)
+    shutil.rmtree(options["checkpoints"], ignore_errors=True)
+    with suppress(OSError):  # other experiments may have theirs there
+        options["checkpoints"].parent.rmdir()
     return finding.keys, str(finding)

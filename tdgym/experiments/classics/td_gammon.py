@@ -1,21 +1,23 @@
 """TD-Gammon: how it grows with play, and from version to version."""
 
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
+from tdgym.experiments.classics.checkpoints import trained
 from tdgym.experiments.findings import Finding
 from tdgym.experiments.presets import preset
 
 VERSIONS = {"0.0": "0", "1.0": "1", "2.0": "2", "2.1": "2.1", "3.0": "3"}
 
 
-def points(player: Any, opponent: Any, games: int, seed: int) -> Any:
+def points(player: Any, opponent: Any, games: int, seed: int, progress: bool = False) -> Any:
     """The player's points in each game of a match."""
     env = gym.make("tdgym/Backgammon-v0", opponent=opponent, gammons=True)
-    return player.evaluate(games, seed, env=env, workers=2).returns
+    return player.evaluate(games, seed, env=env, workers=2, progress=progress).returns
 
 
 def strength(runs: int = 3, seed: int = 0, games: int = 300_000, match: int = 2000) -> Finding:
@@ -41,24 +43,30 @@ def strength(runs: int = 3, seed: int = 0, games: int = 300_000, match: int = 20
     return finding
 
 
-def versions(runs: int = 1, seed: int = 0, scale: float = 1.0, match: int = 4000) -> Finding:
+def versions(
+    runs: int = 1,
+    seed: int = 0,
+    scale: float = 1.0,
+    match: int = 4000,
+    checkpoints: Path | None = None,
+) -> Finding:
     """`scale` shortens the training. The intervals are those of the matches, for these nets."""
     finding = Finding(
         "Each version of TD-Gammon against the one before, at its own depth of search"
     )
     results = []
     for run in range(runs):
-        recipes = [preset(f"td-gammon-{name}") for name in VERSIONS.values()]
-        nets = [
-            r.make(seed=seed + run).learn(episodes=int(scale * r.budget["episodes"]))
-            for r in recipes
-        ]
-        results.append([points(new, old, match, seed + run) for old, new in pairwise(nets)])
+        nets = []
+        for name in (f"td-gammon-{version}" for version in VERSIONS.values()):
+            net, games = preset(name).make(seed=seed + run), preset(name).budget["episodes"]
+            nets.append(trained(net, int(scale * games), checkpoints, name))
+        shown = checkpoints is not None
+        results.append([points(new, old, match, seed + run, shown) for old, new in pairwise(nets)])
 
-    axes, games = finding.panels[0], np.concatenate(results, axis=1)
+    axes, scores = finding.panels[0], np.concatenate(results, axis=1)
     names = [f"{new} against {old}" for old, new in pairwise(VERSIONS)]
-    finding.points(axes, "points a game", names, games.T)
-    for name, each in zip(names, games, strict=True):
+    finding.points(axes, "points a game", names, scores.T)
+    for name, each in zip(names, scores, strict=True):
         finding.key(f"points a game, {name}", each, None)
     axes.axhline(0, color="black", linewidth=0.8)
     axes.set_ylabel("points a game, with a 95% interval")

@@ -1,5 +1,6 @@
 """Tetris: the published controllers, and the classic learners on the 22 features."""
 
+from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
@@ -8,6 +9,7 @@ import numpy as np
 import tdgym
 from tdgym.agents import LambdaPolicyIteration
 from tdgym.experiments import style
+from tdgym.experiments.classics.checkpoints import trained
 from tdgym.experiments.findings import Finding, measured
 from tdgym.experiments.presets import preset
 from tdgym.wrappers import AfterstateFeatures
@@ -53,7 +55,7 @@ def controllers(runs: int = 10_000, seed: int = 0) -> Finding:
     return finding
 
 
-def learners(runs: int = 3, seed: int = 0, iterations: int | None = None) -> Finding:
+def learners(runs: int = 3, seed: int = 0, checkpoints: Path | None = None) -> Finding:
     title = "The classic learners on the 22 features, 10×20: a line for each run"
     finding = Finding(title, columns=4, size=(12, 3.8), sharey=True)
     for axes, (name, (label, reference, source)) in zip(
@@ -62,15 +64,8 @@ def learners(runs: int = 3, seed: int = 0, iterations: int | None = None) -> Fin
         recipe, scores = preset(name), []
         for run in range(runs):
             learner = recipe.make(seed=seed + run)
-            learner.learn(iterations=iterations or recipe.budget["iterations"])
-            draw(
-                finding,
-                axes,
-                f"run {run + 1}",
-                learner.curve.means,
-                color=style.BLUE,
-                linewidth=0.9,
-            )
+            learner = trained(learner, recipe.budget["iterations"], checkpoints, name)
+            draw(finding, axes, f"run {run + 1}", learner.curve.means, color=style.BLUE)
             scores.append(learner.evaluate(300, seed + run, workers=2).returns.mean())
         axes.axhline(reference, color=style.RED, linestyle="--", label="published")
         axes.set_title(label)
@@ -79,7 +74,9 @@ def learners(runs: int = 3, seed: int = 0, iterations: int | None = None) -> Fin
     return finding
 
 
-def terminal_values(runs: int = 3, seed: int = 0, iterations: int = 60) -> Finding:
+def terminal_values(
+    runs: int = 3, seed: int = 0, iterations: int = 60, checkpoints: Path | None = None
+) -> Finding:
     title = "λ-policy iteration under two values of a lost board: a line for each run"
     finding = Finding(title, columns=2, sharey=True)
     for (lam, final), (stop, reference) in LAST_TEN.items():
@@ -91,12 +88,9 @@ def terminal_values(runs: int = 3, seed: int = 0, iterations: int = 60) -> Findi
         )
         label, late = "worth 0" if final == "zeros" else "valued by its features", []
         for run in range(runs):
-            learner = LambdaPolicyIteration(env, lam=lam, seed=seed + run).learn(
-                iterations=iterations
-            )
-            draw(
-                finding, axes, f"{label}, run {run + 1}", learner.curve.means, linewidth=0.9, **look
-            )
+            learner = LambdaPolicyIteration(env, lam=lam, seed=seed + run)
+            learner = trained(learner, iterations, checkpoints, f"{final}-{lam}")
+            draw(finding, axes, f"{label}, run {run + 1}", learner.curve.means, **look)
             late.append(learner.curve.means[:end][-10:].mean())
         finding.key(f"10 iterations up to {end}, λ = {lam}, {label}", late, reference, measured(1))
         axes.set_title(f"λ = {lam}")
@@ -106,6 +100,6 @@ def terminal_values(runs: int = 3, seed: int = 0, iterations: int = 60) -> Findi
 
 
 def draw(finding: Finding, axes: Any, label: str, means: Any, **look: Any) -> None:
-    finding.line(axes, label, np.arange(len(means)) + 1, means, **look)
+    finding.line(axes, label, np.arange(len(means)) + 1, means, linewidth=0.9, **look)
     axes.set(xlabel="iteration", yscale="log")
     finding.panels[0].set_ylabel("lines a game")
