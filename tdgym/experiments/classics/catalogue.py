@@ -38,8 +38,8 @@ EXPERIMENTS = {
     "12.14-pole": Entry("effect_of_lambda:four_tasks", 90, "the same as 12.14, with cart-pole"),
     "tetris-controllers": Entry("tetris:controllers", 60, "the published controllers"),
     "tetris-learners": Entry("tetris:learners", 1000, "the classic learners' curves"),
-    "tetris-terminal-values": Entry("tetris:terminal_values", 200, "lambda-PI's rise and fall"),
+    "tetris-terminal-values": Entry("tetris:terminal_values", 500, "lambda-PI's rise and fall"),
     "td-gammon-strength": Entry("td_gammon:strength", 150, "strength against games played"),
-    "td-gammon-versions": Entry("td_gammon:versions", 1500, "each version against the one before"),
+    "td-gammon-versions": Entry("td_gammon:versions", 4000, "each version against the one before"),
 }
 ALL = [name for name, entry in EXPERIMENTS.items() if entry.seconds < 60]
