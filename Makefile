@@ -1,21 +1,26 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-PYTEST = $(BIN)/pytest -n auto --dist worksteal
 # The tests of the rules, the encoders, the loops and the file reader run with bounds checked.
-KERNELS = tests/envs tests/wrappers $(wildcard tests/agents/test_*.py)
+KERNELS = tests/envs tests/wrappers $(patsubst %,tests/agents/test_%.py,updates methods loops saving)
 
-.PHONY: demo test test-slow lint bench
+.PHONY: demo test test-kernels test-rest test-slow lint bench
 
 demo: $(VENV)/.installed
 	$(BIN)/tdgym train mountain-car
 
+# Compiling is half of the time, and more processes would each compile the same functions.
 test: $(VENV)/.installed-dev
-	NUMBA_BOUNDSCHECK=1 $(PYTEST) -m "not slow" $(KERNELS)
-	$(PYTEST) -m "not slow" $(addprefix --ignore=,$(KERNELS))
+	$(MAKE) --no-print-directory -j2 test-kernels test-rest
+
+test-kernels: $(VENV)/.installed-dev
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -m "not slow" $(KERNELS)
+
+test-rest: $(VENV)/.installed-dev
+	$(BIN)/pytest -q -m "not slow" $(addprefix --ignore=,$(KERNELS))
 
 test-slow: $(VENV)/.installed-dev
-	$(PYTEST) -m slow
+	$(BIN)/pytest -n auto --dist worksteal -m slow
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

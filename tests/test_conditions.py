@@ -87,3 +87,16 @@ def test_neither_importing_nor_help_loads_anything_slow():
     loaded = python("import sys, tdgym.cli; tdgym.cli.main(['--help']); print(*sys.modules)")
     assert {"gymnasium", "reproduce"} < set(loaded)
     assert not {"numba", "pygame", "matplotlib", "torch"} & set(loaded)
+
+
+GAMES = """
+import tdgym
+result = tdgym.pretrained("tetris-dt10", height=6).evaluate(3, max_steps=60)
+print(result.returns, result.lengths)
+"""
+
+
+@pytest.mark.parametrize("variable", [{"NUMBA_CPU_NAME": "generic"}, {"NUMBA_DISABLE_JIT": "1"}])
+def test_a_plain_cpu_and_plain_python_play_the_same_games(variable, capsys):
+    exec(GAMES)
+    assert python(GAMES, **variable) == capsys.readouterr().out.split()

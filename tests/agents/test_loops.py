@@ -16,7 +16,7 @@ import tdgym
 from tdgym import agents
 from tdgym.agents import TD, ExponentialDecay, GradientMC, LinearDecay, QLearning, Sarsa
 from tdgym.wrappers import FeatureTable, Fourier, StateAggregation, TileCoding
-from tests.helpers import assert_same, by_hand, car, in_python, walk
+from tests.helpers import assert_same, by_hand, car, in_python, slow, walk
 
 TWO = gym.spaces.Discrete(2)
 
@@ -54,7 +54,8 @@ AGENTS = {
         wrap(TileCoding(StateAggregation(car().env), hash_size=64, dense=True)), gamma=0.9, seed=1
     ),
 }
-every_agent = pytest.mark.parametrize("make", AGENTS.values(), ids=AGENTS)
+CASES = [slow(make) if name == "neural" else make for name, make in AGENTS.items()]
+every_agent = pytest.mark.parametrize("make", CASES, ids=list(AGENTS))
 
 
 def same(env):

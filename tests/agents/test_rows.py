@@ -25,7 +25,7 @@ def tetris(encoder=AfterstateFeatures, **arguments):
         slow(QLearning, AfterstateFeatures),
         slow(NStepSarsa, AfterstateFeatures),
         slow(partial(ExpectedSarsa, temperature=0.5), AfterstateFeatures),
-        (Sarsa, TetrisFeatures),
+        slow(Sarsa, TetrisFeatures),
         slow(TD, TetrisFeatures),
     ],
 )

@@ -107,6 +107,7 @@ def test_watch_takes_a_pretrained_controller_with_rollouts(run):
         assert film.n_frames == 5
 
 
+@pytest.mark.slow
 def test_backgammon_trains_resumes_and_plays_a_match(run):
     assert "Against td-gammon-0" in run("train td-gammon-0 --episodes 1500 --out one")
     assert "in 2,000 games" in run("train backgammon --resume one --episodes 500 --workers 2")

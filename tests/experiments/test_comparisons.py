@@ -30,7 +30,7 @@ def quickly(tmp_path, monkeypatch):
         ("random-walk", {"TD", "PPO", "A2C"}),
         slow("tetris", {"AfterstateTD", "MaskablePPO"}),
         slow("backgammon", {"AfterstateTD", "MaskablePPO"}),
-        ("Blackjack-v1", {"Sarsa", "DQN"}),
+        slow("Blackjack-v1", {"Sarsa", "DQN"}),
     ],
 )
 def test_everyone_is_judged_at_the_same_step(task, agents):

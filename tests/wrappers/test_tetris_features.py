@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tdgym.envs.tetris.feature_sets import FEATURES
 from tdgym.wrappers import AfterstateFeatures, TetrisFeatures
 from tests import plain_tetris as plain
-from tests.helpers import python, slow
+from tests.helpers import slow
 from tests.plain_tetris import drawn
 
 EVERY = list(FEATURES)
@@ -27,7 +27,7 @@ def expected(grid, rows, **what):
     return np.hstack([named[name] for name in EVERY]).tolist()
 
 
-@pytest.mark.parametrize("width", [slow(4), 10, 16])
+@pytest.mark.parametrize("width", [slow(4), 10, slow(16)])
 @thorough
 @given(data=st.data(), piece=st.integers(0, 6), final=st.sampled_from(["zeros", "features"]))
 def test_every_afterstate_matches_the_plain_grid(width, data, piece, final):
@@ -116,16 +116,3 @@ def test_bad_arguments_are_refused():
         TetrisFeatures(gym.make("tdgym/MountainCar-v0"))
     with pytest.raises(ValueError, match="did you mean 'dellacherie'"):
         AfterstateFeatures(gym.make("tdgym/Tetris-v0"), ["holes", "delacherie"])
-
-
-GAMES = """
-import tdgym
-result = tdgym.pretrained("tetris-dt10", height=6).evaluate(3, max_steps=60)
-print(result.returns, result.lengths)
-"""
-
-
-@pytest.mark.parametrize("variable", [{"NUMBA_CPU_NAME": "generic"}, {"NUMBA_DISABLE_JIT": "1"}])
-def test_a_plain_cpu_and_plain_python_play_the_same_games(variable, capsys):
-    exec(GAMES)
-    assert python(GAMES, NUMBA_BOUNDSCHECK=None, **variable) == capsys.readouterr().out.split()

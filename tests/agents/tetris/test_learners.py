@@ -49,7 +49,7 @@ def test_neither_workers_nor_a_checkpoint_change_the_result(make, tmp_path):
         (partial(agents.NaturalGradient, pieces=100_000), 15, 150),
         (partial(agents.LinearProgram, states=1500, spacing=20), 3, 100),
         (partial(agents.CrossEntropy, games=3, initial_weights=np.zeros(22)), 25, 100),
-        (partial(agents.EvolutionStrategy, population=40, pieces=30_000), 20, 50),
+        slow(partial(agents.EvolutionStrategy, population=40, pieces=30_000), 20, 50),
     ],
     ids=[name for name in SMALL if name != "splitting"],
 )
