@@ -83,6 +83,12 @@ except OSError: print("full")
     assert [path.read_bytes() for path in earlier.parent.iterdir()] == [before]
 
 
+def test_a_command_does_not_wait_for_what_it_does_not_use():
+    loaded = python("import sys, tdgym.cli; tdgym.cli.main(['list']); print(*sys.modules)")
+    assert "numba" in loaded
+    assert not {"scipy.stats", "scipy.optimize", "pygame", "torch"} & set(loaded)
+
+
 def test_neither_importing_nor_help_loads_anything_slow():
     loaded = python("import sys, tdgym.cli; tdgym.cli.main(['--help']); print(*sys.modules)")
     assert {"gymnasium", "reproduce"} < set(loaded)

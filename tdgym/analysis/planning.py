@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import optimize, sparse
+from scipy import sparse
 
 from tdgym import checks
 from tdgym.agents.layers import Env, discount
@@ -75,6 +75,8 @@ def policy_iteration(env: Env, gamma: float | None = None) -> Solution:
 
 def linear_program(env: Env, gamma: float | None = None) -> Solution:
     """Find the least values that no action can improve on, with HiGHS."""
+    from scipy import optimize
+
     task, gamma = model(env), discount(env, gamma)
     own = sparse.kron(sparse.eye_array(task.n_states), np.ones((task.n_actions, 1)))
     result = optimize.linprog(

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
-from scipy.stats import binomtest
 
 from tdgym import files
 from tdgym.agents import Evaluation, TDGammon
@@ -16,6 +15,8 @@ YARDSTICK, TEST_GAMES = "td-gammon-0", 1000
 
 def wins(result: Evaluation) -> tuple[float, float, float]:
     """The share of the games won, and its 95% interval."""
+    from scipy.stats import binomtest  # which would slow the start of every command
+
     test = binomtest(int((result.returns > 0).sum()), len(result.returns))
     return test.statistic, *test.proportion_ci(method="wilson")
 

@@ -75,6 +75,13 @@ class Lookahead(NamedTuple):
 
 @jit.struct
 class Static(NamedTuple):
+    """Takes the place of a `Lookahead` that is never needed, and so spares compiling it."""
+
+    chances: Chances
+
+    def look(self, board: Board, plies: int) -> None:
+        pass
+
     def refine(self, board: Board, chances: Chances) -> None:
         pass
 
@@ -85,7 +92,7 @@ class Search(NamedTuple):
 
     plays: Plays
     network: Network
-    lookahead: Lookahead
+    lookahead: Lookahead | Static
     plies: int
     equities: NDArray[np.float64]
     chances: NDArray[np.float32]
@@ -136,11 +143,13 @@ class Search(NamedTuple):
 
 
 def new_search(network: Network, plies: int) -> Search:
-    greedy = Greedy(network, new_plays())
+    """A player that looks so deep. One of 1 ply cannot be asked to look any deeper."""
+    greedy, static = Greedy(network, new_plays()), Static(np.zeros(5, np.float32))
 
     def lookahead(deeper: Lookahead | Static) -> Lookahead:
         reply, chances = np.zeros((2, 5), np.float32)
         return Lookahead(greedy, new_boards(), reply, chances, deeper)
 
     room = np.zeros(MAX_NODES), np.zeros((MAX_NODES, 5), np.float32), np.zeros(MAX_NODES, np.int64)
-    return Search(new_plays(), network, lookahead(lookahead(Static())), plies, *room)
+    deeper = lookahead(lookahead(static)) if plies > 1 else static
+    return Search(new_plays(), network, deeper, plies, *room)

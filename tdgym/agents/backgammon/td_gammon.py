@@ -301,7 +301,9 @@ class TDGammon(Savable):
 
     def _analyst(self) -> Analyst:
         if not hasattr(self._threads, "analyst"):
-            self._threads.analyst = Analyst(self.as_opponent())
+            self._threads.analyst = Analyst(
+                new_search(self._design.network(self._store), MAX_PLIES)
+            )
         analyst: Analyst = self._threads.analyst
         return analyst
 
