@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 # The tests of the rules, the encoders, the loops and the file reader run with bounds checked.
-KERNELS = tests/envs tests/wrappers $(patsubst %,tests/agents/test_%.py,updates methods loops saving)
+KERNELS = tests/envs tests/wrappers $(patsubst %,tests/agents/test_%.py,updates methods loops saving agent vector repetition)
 
 .PHONY: demo test test-kernels test-rest test-slow lint bench
 
