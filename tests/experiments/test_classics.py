@@ -174,6 +174,9 @@ def test_a_long_experiment_goes_on_where_it_stopped(tmp_path, monkeypatch):
     monkeypatch.setattr(LambdaPolicyIteration, "_improve", improve)
     with pytest.raises(KeyboardInterrupt):
         tdgym.reproduce("tetris-terminal-values", tmp_path, workers=1)
+    with monkeypatch.context() as other:  # finishing with another seed leaves this one's work
+        other.setattr("tdgym.experiments.classics.experiment", lambda name: experiment("11.6"))
+        tdgym.reproduce("tetris-terminal-values", tmp_path, seed=1, workers=1)
     (keys,) = tdgym.reproduce("tetris-terminal-values", tmp_path, workers=1).values()
     np.testing.assert_equal(keys, expected)
     assert iterations == [0, 1, 0, 1, 1, 0, 1, 0, 1]

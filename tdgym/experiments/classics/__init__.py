@@ -59,10 +59,11 @@ def reproduce(
     first_file = f"{longest_first[0]}.csv"
     folder = folders.new_folder(None if out is None else Path(out), "reproduce", first_file)
     unfinished = Path(out or "runs").expanduser().absolute() / UNFINISHED
-    jobs = {
-        name: partial(_run, name, folder.absolute(), options | {"checkpoints": unfinished / name})
-        for name in longest_first
-    }
+    jobs = {}
+    for name in longest_first:
+        # Each seed has its own, or finishing with one would delete another's.
+        checkpoints = {"checkpoints": unfinished / f"{name}-{options['seed'] // APART}"}
+        jobs[name] = partial(_run, name, folder.absolute(), options | checkpoints)
     keys = {}
     for name, (found, text) in dispatch.results(jobs, workers):
         keys[name] = found
