@@ -27,8 +27,9 @@ def package(tmp_path):
 
 
 def test_processes_share_a_cold_cache_which_is_never_stale(package):
-    for process in [start_python(LEARN, package.parent) for _ in range(2)]:
-        assert process.communicate()[0].split()[1] == "1.0"
+    processes = [start_python(LEARN, package.parent) for _ in range(2)]
+    first, second = sorted(process.communicate()[0].split() for process in processes)
+    assert (first, second[1]) == (["0", "1.0"], "1.0")  # the later one may find the cache warm
     assert python(LEARN, package.parent) == ["1", "1.0"]
     files = len(list(package.glob("__pycache__/*.nb?")))
     rules = package / "envs" / "random_walk.py"

@@ -13,7 +13,7 @@ from gymnasium.wrappers import (
 
 from tdgym import checks
 from tdgym.envs import TASKS
-from tdgym.envs.base import TaskEnv
+from tdgym.envs.base import NEVER, TaskEnv
 from tdgym.wrappers import ENCODERS, Encoder
 from tdgym.wrappers.single import encoder as encoder
 from tdgym.wrappers.single import own_gamma
@@ -35,6 +35,11 @@ def wrappers(env: Env) -> list[gym.Wrapper[Any, Any, Any, Any]]:
 def time_limits(env: Env) -> list[Any]:
     """The `TimeLimit` wrappers, whose counts Gymnasium keeps private."""
     return [layer for layer in wrappers(env) if isinstance(layer, TimeLimit)]
+
+
+def time_limit(env: Env) -> int:
+    """The most steps that those allow an episode, which is `NEVER` if there are none."""
+    return min([NEVER, *(limit._max_episode_steps for limit in time_limits(env))])
 
 
 def normalizers(env: Env) -> list[Any]:

@@ -130,7 +130,7 @@ class CompiledTrials:
         greedy: Any = None if explore else shortcut(env, actor)
         if greedy:  # writing out the rows would take several times as long as choosing among them
             game = mirror.world._replace(rules=greedy, sensor=world.Raw(game.state))
-        game.timer.limit = min(mirror.time_limit(), max_steps)
+        game.timer.limit = min(layers.time_limit(env), max_steps)
         logs: Any = (np.zeros(MOST_AT_ONCE, kind) for kind in (np.uint64, float, np.int64, bool))
         parts = game, greedy or actor, actor.policy.random, explore, jit.Generators(MOST_AT_ONCE)
         self._trials, self._pace = Trials._make((*parts, *logs, Place())), pacing.Pace()

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from tdgym import jit
 from tdgym.agents import layers
-from tdgym.envs.base import NEVER, Rules, TaskEnv
+from tdgym.envs.base import Rules, TaskEnv
 from tdgym.envs.game import GameEnv
 from tdgym.wrappers.encoder import Code, Encoder
 from tdgym.wrappers.observations import Observations
@@ -97,7 +97,7 @@ class Mirror:
 
     def __init__(self, env: layers.Env) -> None:
         assert isinstance(env.unwrapped, TaskEnv)
-        self.task = env.unwrapped
+        self._env, self.task = env, env.unwrapped
         self._wrappers = layers.wrappers(env)
         self._limits = layers.time_limits(env)
         encoders = [layer for layer in self._wrappers if isinstance(layer, Encoder)]
@@ -118,14 +118,11 @@ class Mirror:
         """Whether the environment still has the same rules and layers."""
         return self.task.rules is self.world.rules and layers.wrappers(env) == self._wrappers
 
-    def time_limit(self) -> int:
-        return min([NEVER, *(limit._max_episode_steps for limit in self._limits)])
-
     def pull(self) -> None:
         """Copy the environment's position, after a reset, into the world."""
         self.world.state[:] = self.task.state
         self.world.timer.elapsed = self._limits[0]._elapsed_steps if self._limits else 0
-        self.world.timer.limit = self.time_limit()
+        self.world.timer.limit = layers.time_limit(self._env)
 
     def push(self) -> None:
         """Copy the world's position, after at least one step, into the environment."""

@@ -289,8 +289,8 @@ class TDGammon(Savable):
                 "there. The step size is probably too large: lower alpha."
             )
         self._store[:] = learned
-        self.games = self.games + games
-        self.steps = self.steps + int(turns.sum())
+        self.games += games
+        self.steps += int(turns.sum())
         times = np.linspace(started, self.history.age(), games + 1)[1:]
         self.history.extend(points.astype(np.float64), turns.astype(np.int64), times)
         self.history.keep_last(REMEMBERED)

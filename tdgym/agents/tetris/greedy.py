@@ -151,9 +151,10 @@ def shortcut(env: layers.Env, actor: Actor) -> Greedy | None:
     encoder, x, values = layers.encoder(env), actor.x, actor.values
     if not (encoder and isinstance(encoder.code, Afterstates)) or layers.unknown_layer(env):
         return None
-    if not (isinstance(x, Rows) and isinstance(values, Linear) and _can_score(values.weights())):
+    if not (isinstance(x, Rows) and isinstance(values, Linear)):
         return None
-    return greedy(encoder.code, values.weights(), x.reading)
+    weights = values.weights()
+    return greedy(encoder.code, weights, x.reading) if _can_score(weights) else None
 
 
 @jit.struct

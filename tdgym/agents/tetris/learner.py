@@ -156,8 +156,7 @@ class BatchLearner(Controller):
         return {"weights": weights}
 
     def _iterate(self, pool: Executor, stop: list[Any]) -> None:
-        limits = [limit._max_episode_steps for limit in layers.time_limits(self.env)]
-        max_pieces = min([self._shared["max_pieces"], *limits])
+        max_pieces = min(self._shared["max_pieces"], layers.time_limit(self.env))
         rng = np.random.default_rng([self.seed, self.iterations])
         crew = Crew(self._afterstates, self._reading, max_pieces, rng, pool, stop)
         search = self._improve(self._search, crew)
