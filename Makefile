@@ -4,7 +4,7 @@ BIN = $(VENV)/bin
 # The tests of the rules, the encoders, the loops and the file reader run with bounds checked.
 KERNELS = tests/envs tests/wrappers $(patsubst %,tests/agents/test_%.py,updates methods loops saving agent vector repetition)
 
-.PHONY: demo test test-kernels test-rest test-slow lint bench
+.PHONY: demo test test-kernels test-rest test-slow test-manual lint bench
 
 demo: $(VENV)/.installed
 	$(BIN)/tdgym train mountain-car
@@ -22,6 +22,9 @@ test-rest: $(VENV)/.installed-dev
 test-slow: $(VENV)/.installed-dev
 	$(BIN)/pytest -n auto --dist worksteal -m slow
 
+test-manual: $(VENV)/.installed-dev
+	$(BIN)/pytest -q -n auto tests/test_docs.py tests/test_examples.py
+
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -38,12 +41,13 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet -e .
 	touch $@
 
-$(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --no-compile -c constraints.txt -e '.[dev]'
+$(VENV)/.installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --no-compile -e '.[dev]'
+	$(BIN)/pip install --quiet --no-deps moviepy
 	touch $@ $(VENV)/.installed
 
 $(VENV)/.installed-bench: benchmarks/requirements.txt $(VENV)/.installed
-	$(BIN)/pip install --quiet -c constraints.txt -r benchmarks/requirements.txt
+	$(BIN)/pip install --quiet -r benchmarks/requirements.txt
 	touch $@
 
 # These peers pin older packages, so they have an environment of their own.

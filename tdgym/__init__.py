@@ -3,9 +3,8 @@
 Importing the package only registers its environments; Numba and pygame load when first needed.
 """
 
-from __future__ import annotations
-
 from importlib import import_module
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
@@ -14,8 +13,6 @@ from tdgym.envs import TASKS
 from tdgym.errors import DivergenceError, LoadError
 
 if TYPE_CHECKING:
-    from os import PathLike
-
     from tdgym.experiments.classics import reproduce
     from tdgym.experiments.comparisons import compare
     from tdgym.experiments.sweeps import sweep

@@ -112,7 +112,7 @@ def numbers(name: str, value: Any, shape: tuple[int | None, ...]) -> NDArray[np.
     """A fresh array of finite numbers. None in `shape` stands for any length but 0."""
     try:
         array = np.array(value, np.float64, order="C")
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"{name} must be an array of numbers, not {value!r:.80}") from None
     if not (array.size and fits(array, shape)):
         wanted = str(shape).replace("None", "n")

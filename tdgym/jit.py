@@ -24,7 +24,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import numba
 import numpy as np
@@ -47,16 +47,12 @@ from numba.extending import (
 from numba.np.arrayobj import populate_array
 from numpy.typing import NDArray
 
-F = TypeVar("F", bound=Callable[..., Any])
-R = TypeVar("R")
-C = TypeVar("C", bound=type)
-
 # Reference counts (`_nrt`) would cost more than the learning itself, and so would the test for a
 # zero divisor that Python's error model makes.
 _OPTIONS = {"_nrt": False, "forceinline": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def inline(function: F) -> F:
+def inline[F: Callable[..., Any]](function: F) -> F:
     """Let compiled code call a function."""
     if function not in _FUNCTIONS:
         _FUNCTIONS.add(function)
@@ -64,13 +60,13 @@ def inline(function: F) -> F:
     return function
 
 
-def apart(method: F) -> F:
+def apart[F: Callable[..., Any]](method: F) -> F:
     """Compile a long method of a struct once, rather than into each place that calls it."""
     vars(method)["options"] = _OPTIONS | {"forceinline": False}
     return method
 
 
-def struct(cls: C) -> C:
+def struct[C: type](cls: C) -> C:
     """Let compiled code call the methods of a NamedTuple that it receives through `bind`."""
     # Numba keeps methods by type, and has one type for all NamedTuples. Without a type of its
     # own, a struct's methods would hide the fields of that name in everyone else's tuples.
@@ -85,7 +81,7 @@ def struct(cls: C) -> C:
     return cls
 
 
-def _choose(method: F) -> Callable[..., F]:
+def _choose[F: Callable[..., Any]](method: F) -> Callable[..., F]:
     return functools.wraps(method)(lambda *arguments: method)
 
 
@@ -214,7 +210,7 @@ def _generator(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return rng._getvalue()
 
 
-def bind(
+def bind[R](
     function: Callable[..., R],
     owner: Any,
     *examples: Any,
@@ -474,7 +470,7 @@ def _prune(folder: Path) -> None:
 # Loops over plain arrays would not do: the compiler keeps none of them in registers.
 
 LANES = 16
-Lanes = Any
+type Lanes = Any
 
 
 def load(array: NDArray[Any], row: int, first: int) -> Lanes:

@@ -1,10 +1,10 @@
 """Each example runs, at a smaller size. Those that can learn in that time must."""
 
-import runpy
+from importlib import import_module
 from pathlib import Path
 
+import imageio_ffmpeg
 import pytest
-from moviepy import VideoFileClip
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 # The size to run at, and the range that the result must lie in.
@@ -20,7 +20,7 @@ SIZES = {
 
 
 def main_of(name):
-    return runpy.run_path(str(EXAMPLES / f"{name}.py"))["main"]
+    return import_module(f"examples.{name}").main
 
 
 def test_none_is_left_out():
@@ -34,7 +34,6 @@ def test_it_runs(name):
 
 
 def test_the_video_shows_each_piece(tmp_path):
-    with VideoFileClip(main_of("record_video")(5, str(tmp_path / "videos"))) as clip:
-        first, *_, last = frames = list(clip.iter_frames())
-    assert (len(frames), first.shape) == (6, (540, 960, 3))
-    assert (first != last).any()
+    about, *frames = imageio_ffmpeg.read_frames(main_of("record_video")(5, str(tmp_path / "films")))
+    assert (len(frames), about["size"]) == (6, (960, 540))
+    assert frames[0] != frames[-1]

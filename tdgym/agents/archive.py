@@ -1,12 +1,10 @@
 """The container of a saved agent: one .npz of plain arrays, one of which is JSON."""
 
-from __future__ import annotations
-
 import json
 import zipfile
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +14,6 @@ from tdgym.errors import LoadError
 
 FORMAT, VERSION = "tdgym-agent", 1
 MAX_BYTES = 2**33
-
-N = TypeVar("N", int, float, bool)
 
 
 @dataclass
@@ -48,7 +44,9 @@ class Archive:
             raise ValueError(f"{name} holds an impossible value")
         return array
 
-    def number(self, name: str, kind: type[N], low: float = -np.inf, high: float = np.inf) -> N:
+    def number[N: (int, float, bool)](
+        self, name: str, kind: type[N], low: float = -np.inf, high: float = np.inf
+    ) -> N:
         return kind(self.array(name, kind, (), low, high))
 
     def write(self, path: str | PathLike[str]) -> None:

@@ -19,7 +19,7 @@ from tdgym.errors import LoadError
 from tdgym.wrappers import ENCODERS, Encoder
 from tdgym.wrappers.single import StandIn
 
-Description = dict[str, Any]
+type Description = dict[str, Any]
 
 MOST_BOUNDS = 4096
 # Wrappers that change nothing for an agent, and so can be left out of a rebuilt environment.
@@ -56,7 +56,7 @@ def _plain(value: Any) -> Any:
     """A value in JSON's types, or None if it has none."""
     try:
         return json.loads(json.dumps(value, default=lambda array: array.tolist()))
-    except (AttributeError, TypeError, ValueError):
+    except AttributeError, TypeError, ValueError:
         return None
 
 

@@ -28,8 +28,8 @@ from tdgym.envs.copying import discard, duplicate
 DEFAULT_MAX_STEPS = 100_000
 MAX_WORKERS = 1024
 
-NewPlayer = Callable[[], Player]
-Worker = PythonTrials | CompiledTrials
+type NewPlayer = Callable[[], Player]
+type Worker = PythonTrials | CompiledTrials
 
 
 def evaluate(

@@ -234,5 +234,5 @@ class FeatureSpace:
             )
         size = np.array(self._groups, np.uint64)
         start = np.ravel(self.space.start).astype(np.int64)
-        first = size.cumsum() - size
+        first = size.cumsum(dtype=np.uint64) - size
         return Indices(jit.small(active), start, size, first, jit.Static(len(size)), n_actions)

@@ -71,7 +71,7 @@ class FittedQ:
         steps, rounds = checks.whole("steps", steps), checks.whole("rounds", rounds)
         checks.whole("iterations", iterations)
         for share in np.diff(np.linspace(0, steps, min(rounds, steps) + 1).round()):
-            self.collect(share).fit(iterations, progress=progress)
+            self.collect(int(share)).fit(iterations, progress=progress)
         return self
 
     def collect(self, steps: int) -> Self:

@@ -18,7 +18,7 @@ from tdgym.wrappers import ENCODERS, Encoder
 from tdgym.wrappers.single import encoder as encoder
 from tdgym.wrappers.single import own_gamma
 
-Env = gym.Env[Any, Any]
+type Env = gym.Env[Any, Any]
 
 MAX_ACTIONS = 2**20
 CHECKERS = (OrderEnforcing, PassiveEnvChecker)

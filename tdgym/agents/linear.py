@@ -161,7 +161,7 @@ class Linear(NamedTuple):
         self.w[:], self.z[live], self.listed[live] = weights, 0.0, False
         self.account.c, self.account.S, self.account.n_live = 1.0, 0.0, 0
 
-    def lane(self) -> "Linear":
+    def lane(self) -> Linear:
         """The same weights under other traces, which fold at each step so that all lanes see it."""
         return zeros(len(self.w))._replace(w=self.w, fold_below=np.inf)
 

@@ -3,8 +3,6 @@
 Both reset only when they are about to step, so stopping and resuming changes nothing.
 """
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """`repeat`: many independent runs of one agent, without the cost of building one for each."""
 
-from __future__ import annotations
-
 import copy
 import functools
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """Saving and opening any agent, with its environment. docs/saving.md has the format."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass

@@ -52,7 +52,7 @@ class HarmonicDecay(Decay):
 DECAYS = {cls.__name__: cls for cls in (LinearDecay, ExponentialDecay, HarmonicDecay)}
 
 # A function takes the number of steps learned so far.
-Rate = float | Decay | Callable[[int], float]
+type Rate = float | Decay | Callable[[int], float]
 
 
 class Clock(jit.Variables):

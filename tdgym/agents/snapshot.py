@@ -1,7 +1,5 @@
 """All that an `Agent` needs to go on from where it stands, in an archive."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 import numpy as np

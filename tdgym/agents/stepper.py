@@ -16,7 +16,7 @@ from tdgym.agents.watch import Watch
 from tdgym.errors import DivergenceError
 from tdgym.wrappers.observations import Observations
 
-Info = dict[str, Any] | None
+type Info = dict[str, Any] | None
 
 
 class Stepper:

@@ -1,7 +1,5 @@
 """`learn`: picks a loop, and runs it in bursts between progress reports and callbacks."""
 
-from __future__ import annotations
-
 import time
 from collections import defaultdict
 from collections.abc import Callable

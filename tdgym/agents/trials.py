@@ -18,8 +18,8 @@ from tdgym.splitmix import Random
 MAX_EPISODES, MOST_AT_ONCE = 10**7, 1024
 
 # Takes an observation and its mask or None, and gives an action.
-Chooser = Callable[[Any, Any], int]
-Seeds = NDArray[np.uint64]
+type Chooser = Callable[[Any, Any], int]
+type Seeds = NDArray[np.uint64]
 
 
 def episode_seeds(seed: int, episodes: int) -> Seeds:

@@ -11,8 +11,8 @@ from tdgym.agents.layers import Env
 from tdgym.wrappers.single import StandIn
 from tdgym.wrappers.single import single as single
 
-Vector = VectorEnv[Any, Any, Any]
-AnyEnv = Env | Vector
+type Vector = VectorEnv[Any, Any, Any]
+type AnyEnv = Env | Vector
 
 
 def spaces(env: Any) -> tuple[gym.Space[Any], gym.spaces.Discrete[Any]]:

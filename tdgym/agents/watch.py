@@ -95,7 +95,7 @@ def _changed(value: Any, was: Any) -> bool:
     if value is was or not (isinstance(value, _PLAIN) and isinstance(was, _PLAIN)):
         return False
     if type(value) is list and type(was) is list:
-        return len(value) != len(was) or any(map(_changed, value, was))
+        return len(value) != len(was) or any(map(_changed, value, was, strict=True))
     return value != was if type(value) is type(was) is bytes else repr(value) != repr(was)
 
 

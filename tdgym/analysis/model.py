@@ -16,7 +16,7 @@ from tdgym.agents.layers import Env
 from tdgym.envs.finite import FiniteEnv
 from tdgym.wrappers import Encoder
 
-Array = NDArray[np.float64]
+type Array = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)

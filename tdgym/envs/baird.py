@@ -1,7 +1,5 @@
 """Baird's counterexample: Sutton and Barto (2nd edition), section 11.2, and its six-state form."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What every tdgym environment shares: the Gymnasium adapter around a task's rules."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from operator import index
 from typing import TYPE_CHECKING, Any, Protocol
@@ -17,7 +15,7 @@ if TYPE_CHECKING:
     from tdgym.envs.drawing.window import Window
 
 # A list in `step`, where Python reads it fastest, and an array in the compiled loop.
-State = Any
+type State = Any
 
 NEVER = 2**62  # the time limit of a task that has none
 RESET_TICKS = 2**24  # what a reset adds to `ticks`, where a step adds 1

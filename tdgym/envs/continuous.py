@@ -32,7 +32,7 @@ class ContinuousEnv(TaskEnv):
     def _checked_state(self, values: list[Any]) -> State:
         state = [checks.finite("the state", value) for value in values]
         if len(state) == self._size:
-            inside = list(map(min, map(max, state, self._low), self._high))
+            inside = np.clip(state, self._low, self._high).tolist()
             # An observation at a limit lies just beyond it, by float32's rounding.
             if all(abs(a - b) <= 1e-7 for a, b in zip(state, inside, strict=True)):
                 return inside

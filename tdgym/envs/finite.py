@@ -16,8 +16,8 @@ from tdgym.envs.base import Rules, State, TaskEnv
 MAX_OUTCOMES = 5_000_000
 
 # The boundaries in [0, 1] between values of `rng.random()` that the rules treat differently.
-Draws = Sequence[float] | NDArray[np.float64]
-Outcome = tuple[float, int, float, bool]
+type Draws = Sequence[float] | NDArray[np.float64]
+type Outcome = tuple[float, int, float, bool]
 
 
 def evenly(n: int) -> Draws:

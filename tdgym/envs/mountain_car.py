@@ -1,7 +1,5 @@
 """Mountain car, as in Example 10.1 of Sutton and Barto's Reinforcement Learning (2nd edition)."""
 
-from __future__ import annotations
-
 from math import cos, sin
 from typing import TYPE_CHECKING, Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Puddle world, from Sutton's experiments on tile coding (1996)."""
 
-from __future__ import annotations
-
 from math import sqrt
 from typing import TYPE_CHECKING, Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """The random walk of Example 9.1 in Sutton and Barto's Reinforcement Learning (2nd edition)."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np

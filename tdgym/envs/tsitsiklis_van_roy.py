@@ -1,7 +1,5 @@
 """Tsitsiklis and Van Roy's counterexample: Sutton and Barto (2nd edition), Example 11.1."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np

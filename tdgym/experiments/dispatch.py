@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
 
@@ -17,8 +17,7 @@ from tdgym.agents.evaluation import MAX_WORKERS
 from tdgym.errors import needing
 from tdgym.experiments.ledger import Ledger
 
-K = TypeVar("K")
-Job = Callable[[], Any]
+type Job = Callable[[], Any]
 
 ATTEMPTS = 3  # in a row, with no job finished
 
@@ -41,7 +40,7 @@ def complete(
         raise
 
 
-def results(
+def results[K](
     jobs: Mapping[K, Job], workers: int | None = None, scheduler: str | None = None
 ) -> Iterator[tuple[K, Any]]:
     """Each job's key and result, as it ends."""
@@ -83,7 +82,7 @@ def _pool(workers: int | None, scheduler: str | None, jobs: int) -> Iterator[Any
         yield joblib.Parallel(-1, **each_at_once)
 
 
-def _keyed(key: K, job: Job) -> tuple[K, Any]:
+def _keyed[K](key: K, job: Job) -> tuple[K, Any]:
     return key, job()
 
 

@@ -13,8 +13,8 @@ from tdgym.errors import LoadError
 VERSION = 1
 PLAN_FILE, RUNS = "plan.json", "runs"
 
-Plan = dict[str, Any]
-Where = str | PathLike[str]
+type Plan = dict[str, Any]
+type Where = str | PathLike[str]
 
 
 class Ledger:

@@ -14,7 +14,7 @@ from tdgym.agents.prediction import PredictionAgent
 
 GIF_WIDTH, MAX_FRAMES, LAST_FRAME_MS = 640, 3000, 1000
 
-Report = Callable[[str], None]
+type Report = Callable[[str], None]
 
 
 def play(agent: Any, episodes: int, seed: int, max_steps: int, report: Report) -> Iterator[None]:

@@ -16,7 +16,7 @@ MAX_FEATURES = 2**24
 MAX_DENSE = 2**20  # where each feature must be worked out at every step
 
 # The package's own encoders, by name: those that the compiled loop runs and a saved file can name.
-ENCODERS: dict[str, Callable[..., "Encoder"]] = {}
+ENCODERS: dict[str, Callable[..., Encoder]] = {}
 
 
 class Code(Protocol):
@@ -76,7 +76,7 @@ class Encoder(gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordConstructor
     local: bool = True
     afterstates: bool = False
     steady_steps: int | None = None
-    parts: Sequence["Encoder"] = ()
+    parts: Sequence[Encoder] = ()
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()

@@ -8,7 +8,7 @@ from gymnasium import vector
 from tdgym.envs.base import TaskEnv
 from tdgym.wrappers.encoder import Encoder, outermost
 
-Env = gym.Env[Any, Any]
+type Env = gym.Env[Any, Any]
 
 FOREIGN_GAMMA = 0.99
 

@@ -14,7 +14,7 @@ from tdgym.jit import LANES, Lanes
 
 HALF, LIMIT = np.float32(0.5), np.float32(4.5)
 
-Row = NDArray[np.float32]  # of shape (1, padded width)
+type Row = NDArray[np.float32]  # of shape (1, padded width)
 
 
 @jit.inline

@@ -36,7 +36,7 @@ from tdgym.envs.backgammon.inputs import (
 
 WIN, WIN_GAMMON, WIN_BACKGAMMON, LOSE_GAMMON, LOSE_BACKGAMMON = range(5)
 
-Chances = NDArray[np.float32]
+type Chances = NDArray[np.float32]
 
 
 @jit.inline

@@ -50,7 +50,7 @@ class Lookahead(NamedTuple):
     board: Board
     reply: Chances
     chances: Chances
-    deeper: "Lookahead | Static"
+    deeper: Lookahead | Static
 
     @jit.apart
     def look(self, board: Board, plies: int) -> None:

@@ -38,7 +38,7 @@ BACKGAMMON = "tdgym/Backgammon-v0"
 MAX_LAYERS, MAX_UNITS = 4, 1024
 REMEMBERED = 100_000  # games in the history
 
-Roll = Sequence[int]
+type Roll = Sequence[int]
 
 
 class TDGammon(Savable):

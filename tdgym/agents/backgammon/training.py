@@ -16,7 +16,7 @@ from tdgym.envs.backgammon.position import Position
 
 ROUND = 250  # games for each worker, between one averaging and the next
 
-Log = tuple[NDArray[np.int8], NDArray[np.int32]]  # each game's points and turns
+type Log = tuple[NDArray[np.int8], NDArray[np.int32]]  # each game's points and turns
 
 
 class Team:

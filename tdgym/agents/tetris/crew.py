@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,9 +20,6 @@ class Job(Protocol):
 
     def run(self, pieces: int) -> int:
         """Place so many pieces, or fewer if the job ends, and return how many."""
-
-
-J = TypeVar("J", bound=Job)
 
 
 class Crew:
@@ -56,7 +53,7 @@ class Crew:
             new_game(player, seed) for seed in self.rng.integers(2**64, size=n, dtype=np.uint64)
         ]
 
-    def run(self, jobs: Sequence[J], pieces: int | None = None) -> Sequence[J]:
+    def run[J: Job](self, jobs: Sequence[J], pieces: int | None = None) -> Sequence[J]:
         """Run each job to its end, or for so many pieces: by default, the most that a game gets."""
         limit = self.max_pieces if pieces is None else pieces
 

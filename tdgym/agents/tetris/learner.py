@@ -22,7 +22,7 @@ from tdgym.agents.tetris.greedy import Game
 from tdgym.envs.tetris.feature_sets import Afterstates
 
 # All that one iteration hands to the next, by name. It always holds "weights".
-Search = dict[str, NDArray[np.float64]]
+type Search = dict[str, NDArray[np.float64]]
 
 MAX_GAMES = 100_000  # in one iteration
 UNTESTED = -1.0

@@ -1,7 +1,5 @@
 """Backgammon for two agents, as a PettingZoo AEC environment."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym

@@ -19,7 +19,7 @@ ROOM = 32  # of a row, which fills two sets of lanes
 CHECKERS, HOME = 15, 6
 N_ACTIONS = 6 * PLACES
 
-Board = NDArray[np.int8]
+type Board = NDArray[np.int8]
 
 
 def new_boards(*shape: int) -> NDArray[np.int8]:

@@ -1,7 +1,5 @@
 """Backgammon as a Gymnasium environment."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cached_property
 from pkgutil import resolve_name

@@ -25,7 +25,7 @@ from tdgym.envs.backgammon.board import (
     sources,
 )
 
-Dice = tuple[int, int, int]
+type Dice = tuple[int, int, int]
 
 # Up to four moves of doubles from 15 checkers, rear first: 1 + 15 + 120 + 680 + 3060.
 MAX_NODES = 3876

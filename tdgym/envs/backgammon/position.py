@@ -84,7 +84,7 @@ class Position:
         """Whether a side has borne off."""
         return not (any(self.mover) and any(self.opponent))
 
-    def swapped(self) -> "Position":
+    def swapped(self) -> Position:
         """The same checkers, with the other side to play."""
         return on_board(self.board()[::-1])
 

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 SIZE = WIDTH, HEIGHT = 960, 540
 FINENESS = 4
 
-Colour = tuple[int, int, int]
-Point = tuple[float, float]
+type Colour = tuple[int, int, int]
+type Point = tuple[float, float]
 
 # The accents are from Okabe and Ito's palette, which colour-blind viewers can tell apart.
 PAPER, INK, GREY, PALE = (250, 250, 247), (33, 41, 54), (104, 114, 128), (214, 219, 226)
@@ -32,7 +32,7 @@ class Sketch:
         self._area = pygame.Rect(area).clip(under.get_rect())
         self._large = pygame.transform.scale_by(under.subsurface(self._area), FINENESS)
 
-    def __enter__(self) -> "Sketch":
+    def __enter__(self) -> Sketch:
         return self
 
     def __exit__(self, *error: object) -> None:

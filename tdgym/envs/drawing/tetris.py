@@ -27,7 +27,7 @@ WELL, LINES, ALARM = (28, 34, 46), (42, 50, 65), (200, 30, 45)
 SKY = 4  # the rows above the board, where a losing piece sticks out
 MARGIN, PANEL = 14, 36
 
-Cells = Iterable[Sequence[int]]  # as (column, row), counting rows from 0 at the floor
+type Cells = Iterable[Sequence[int]]  # as (column, row), counting rows from 0 at the floor
 
 
 class Layout:

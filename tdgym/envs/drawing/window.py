@@ -7,7 +7,7 @@ import weakref
 import pygame
 
 _SCREEN_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
-_WINDOWS: "weakref.WeakSet[Window]" = weakref.WeakSet()
+_WINDOWS: weakref.WeakSet[Window] = weakref.WeakSet()
 
 
 class Window:

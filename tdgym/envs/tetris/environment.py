@@ -1,7 +1,5 @@
 """Tetris as a Gymnasium environment."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from tdgym import jit
 
-Flags = NDArray[np.bool_]
+type Flags = NDArray[np.bool_]
 
 
 @jit.struct

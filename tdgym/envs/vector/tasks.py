@@ -17,7 +17,7 @@ from tdgym.envs.vector.views import Views
 
 MAX_ENVS = 2**18
 
-Infos = dict[str, Any]
+type Infos = dict[str, Any]
 
 
 class TaskVectorEnv(VectorEnv[Any, Any, Any]):

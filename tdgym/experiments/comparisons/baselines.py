@@ -30,7 +30,7 @@ def run(contest: Contest, entrant: Entrant, seed: int) -> dict[str, Any]:
         if contest.measure == "value error":
             return _value_error(contest, entrant, model), 0
         result = play(choose, arena, seed, contest.max_steps)
-        return result.returns.mean(), result.truncated.sum()
+        return result.returns.mean(), int(result.truncated.sum())
 
     def choose(seen: Any, infos: dict[str, Any]) -> Any:
         normaliser = model.get_vec_normalize_env()

@@ -15,7 +15,7 @@ from tdgym.experiments.ledger import Ledger, Where
 RESAMPLES = 10_000
 DASHES = "-", "--", "-."
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 
 
 def bootstrap(samples: NDArray[np.float64]) -> tuple[Any, Any, Any]:

@@ -16,7 +16,7 @@ from tdgym.wrappers import ENCODERS, vector
 
 CHECKPOINTS = 10
 
-Score = tuple[float, int]  # and how many of its episodes were cut short
+type Score = tuple[float, int]  # and how many of its episodes were cut short
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from tdgym.agents.scores import interval
 from tdgym.experiments.ledger import Ledger, Plan, Where
 from tdgym.experiments.sweeps import picture
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 
 
 def points(plan: Plan) -> list[Row]:
