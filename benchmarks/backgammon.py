@@ -1,4 +1,4 @@
-"""Backgammon: speed beside its peers, and the rules against GNU Backgammon's."""
+"""Backgammon: speed beside its peers, and the rules against OpenSpiel's."""
 
 import os
 import random
@@ -9,17 +9,18 @@ from statistics import median
 
 import bgsage  # noqa: F401  # puts bgbot_cpp on the path
 import gymnasium as gym
+import psutil
 import pyspiel
 
 import tdgym
-from benchmarks.gnubg import gnubg
+from benchmarks import gnubg
 from benchmarks.report import rounded, table
 from benchmarks.timing import Work, measure, rate
 from tdgym.agents import TDGammon
 from tdgym.envs.backgammon import START, Position, legal_plays
-from tests.backgammon_turns import boards_by_mask, boards_of, gnubg_boards, lone_env, turns
+from tests.backgammon_turns import boards_by_mask, boards_of, lone_env, openspiel_turns
 
-TRAINING_GAMES, TURNS = 10_000, 100_000
+TRAINING_GAMES, REFEREED_GAMES = 10_000, 300
 
 
 def self_play() -> int:
@@ -80,30 +81,37 @@ def decisions(net: TDGammon, n: int) -> list[tuple[Position, tuple[int, int]]]:
 
 
 def check_rules() -> None:
-    env, plays_differ, masks_differ = lone_env(), 0, 0
-    for at, dice in turns(TURNS, seed=2027):
-        theirs = gnubg_boards(at, dice)
+    env, turns, plays_differ, masks_differ = lone_env(), 0, 0, 0
+    for at, dice, theirs in openspiel_turns(REFEREED_GAMES, seed=2027):
+        turns += 1
         plays_differ += boards_of(legal_plays(at, dice)) != theirs
         masks_differ += boards_by_mask(env, at, dice) != theirs
-    print(f"Of {TURNS:,} turns, {plays_differ} differ by `legal_plays` and {masks_differ} by mask.")
+    print(f"Of {turns:,} turns, {plays_differ} differ by `legal_plays` and {masks_differ} by mask.")
+
+
+def gnubg_rate(sample: list[tuple[Position, tuple[int, int]]]) -> float:
+    """Its 2-ply decisions in a second of its own process's CPU time."""
+    with gnubg.player(plies=2) as choose:
+        (process,) = (child for child in psutil.Process().children() if child.name() == "gnubg")
+        started = process.cpu_times().user
+        return len([choose(*turn) for turn in sample]) / (process.cpu_times().user - started)
 
 
 def main() -> None:
     net = tdgym.pretrained("td-gammon-best")
-    sample = decisions(net, 900)
-    thirds = iter([sample[0::3], sample[1::3], sample[2::3]])  # gnubg caches what it has seen
+    sample = decisions(net, 300)
     pairs = {
-        "self-play games, 80 units": (self_play, bgsage_self_play, "bgsage"),
-        "random games from Python": (random_games(), openspiel_games, "OpenSpiel"),
+        "self-play games, 80 units": (self_play, lambda: rate(bgsage_self_play), "bgsage"),
+        "random games from Python": (random_games(), lambda: rate(openspiel_games), "OpenSpiel"),
         "3-ply decisions": (
             lambda: len([net.choose(*turn, plies=3) for turn in sample]),
-            lambda: len([gnubg(*turn, plies=2) for turn in next(thirds)]),
-            "gnubg-nn",
+            lambda: gnubg_rate(sample),
+            "GNU Backgammon",
         ),
     }
     rows = []
     for name, (ours, theirs, peer) in pairs.items():
-        (speed, in_g), other = measure(ours, rounds=3), median(rate(theirs) for _ in range(3))
+        (speed, in_g), other = measure(ours, rounds=3), median(theirs() for _ in range(3))
         rows.append(
             [
                 name,

@@ -7,7 +7,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 import tdgym
-from benchmarks.gnubg import gnubg, pubeval
+from benchmarks import gnubg
 from benchmarks.report import interval, table
 from tdgym.agents import AfterstateTD, Evaluation, TDGammon
 from tdgym.envs.backgammon import START, Position, legal_plays
@@ -18,13 +18,8 @@ from tdgym.experiments.matches import wins
 from tdgym.wrappers import AfterstateFeatures
 
 SEED, PARTS = 2027, 4  # not used for training or tuning
-RIVALS = {"pubeval": pubeval, "GNU Backgammon 0-ply": gnubg}
-MATCHES = [
-    ("td-gammon-0", 1, "pubeval", 10_000),
-    ("td-gammon-best", 1, "pubeval", 10_000),
-    ("td-gammon-best", 1, "GNU Backgammon 0-ply", 6000),
-    ("td-gammon-best", 3, "GNU Backgammon 0-ply", 1200),
-]
+# Each against GNU Backgammon's 0-ply: the network, its plies and the games.
+MATCHES = [("td-gammon-0", 1, 6000), ("td-gammon-best", 1, 6000), ("td-gammon-best", 3, 1200)]
 
 
 def luck(judge: TDGammon, at: Position, roll: Any) -> float:
@@ -34,24 +29,26 @@ def luck(judge: TDGammon, at: Position, roll: Any) -> float:
     return worth - judge.chances(at, 2).equity
 
 
-def play(name: str, plies: int, rival: str, games: int, part: int) -> list[tuple[int, float]]:
-    """The network's points in each game, and against GNU Backgammon its luck with the dice."""
-    net, rng, results = tdgym.pretrained(name), np.random.default_rng([SEED, part]), []
-    for _ in range(games):
-        (dice, ours), at, lucky = opening_roll(int(rng.integers(30))), START, 0.0
-        roll: Any = dice[:2]
-        while True:
-            if ours:
-                after = made.after if (made := net.choose(at, roll, plies)) else at
-            else:
-                after = RIVALS[rival](at, roll) if legal_plays(at, roll) else at
-            if after.is_over:
-                break
-            at, ours, roll = after.swapped(), not ours, rng.integers(1, 7, 2).tolist()
-            if rival != "pubeval":
-                lucky += luck(net, at, roll) * (1 if ours else -1)
-        results.append((points_won(after.board()) * (1 if ours else -1), lucky))
-    return results
+def game(net: TDGammon, rival: Any, judge: TDGammon, rng: np.random.Generator) -> tuple[int, float]:
+    """The network's points, and its luck with the dice."""
+    (dice, ours), at, lucky = opening_roll(int(rng.integers(30))), START, 0.0
+    roll: Any = dice[:2]
+    while True:
+        if ours:
+            after = made.after if (made := net.choose(at, roll)) else at
+        else:
+            after = rival(at, roll) if legal_plays(at, roll) else at
+        if after.is_over:
+            return points_won(after.board()) * (1 if ours else -1), lucky
+        at, ours, roll = after.swapped(), not ours, rng.integers(1, 7, 2).tolist()
+        lucky += luck(judge, at, roll) * (1 if ours else -1)
+
+
+def play(name: str, plies: int, games: int, part: int) -> list[tuple[int, float]]:
+    net, judge = tdgym.pretrained(name), tdgym.pretrained("td-gammon-best")
+    net.plies, rng = plies, np.random.default_rng([SEED, part])
+    with gnubg.player() as rival:
+        return [game(net, rival, judge, rng) for _ in range(games)]
 
 
 def per_game(points: Any) -> str:
@@ -60,14 +57,14 @@ def per_game(points: Any) -> str:
 
 def main() -> None:
     rows = []
-    for name, plies, rival, games in MATCHES:
-        jobs = (delayed(play)(name, plies, rival, games // PARTS, part) for part in range(PARTS))
+    for name, plies, games in MATCHES:
+        jobs = (delayed(play)(name, plies, games // PARTS, part) for part in range(PARTS))
         points, lucky = np.concatenate(Parallel(n_jobs=-1)(jobs)).T
         share, low, high = wins(Evaluation(points, points, points))
         won = f"{share:.1%} ± {50 * (high - low):.1f}"
-        scored = per_game(points), per_game(points - lucky) if lucky.any() else ""
-        rows.append([f"`{name}`, {plies}-ply", rival, f"{games:,}", won, *scored])
-    header = ["Player", "Against", "Games", "Wins", "Points a game", "Less luck"]
+        scored = per_game(points), per_game(points - lucky)
+        rows.append([f"`{name}`, {plies}-ply", f"{games:,}", won, *scored])
+    header = ["Player", "Games", "Wins", "Points a game", "Less luck"]
     print(table(header, rows), flush=True)
 
     def linear(seed: int) -> float:

@@ -19,8 +19,8 @@ from tdgym import agents, analysis, wrappers
 from tdgym.envs.backgammon import START, legal_plays
 from tdgym.wrappers import vector
 
-Call = Callable[[], Any]
-Cases = Iterator[tuple[str, list[Call]]]  # a call at each size, or at the usual one only
+type Call = Callable[[], Any]
+type Cases = Iterator[tuple[str, list[Call]]]  # a call at each size, or at the usual one only
 SIZES = 1, 10
 POLE = {"low": [-2.4, -3, -0.21, -3.5], "high": [2.4, 3, 0.21, 3.5]}
 

@@ -6,7 +6,6 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from benchmarks import peers
 from benchmarks.report import rounded, table
 from benchmarks.timing import Work, measure, random_steps
 from tdgym.agents import TD, Agent, GradientMC, QLearning, Sarsa
@@ -54,7 +53,6 @@ def cases() -> Iterator[tuple[str, Work, float | None]]:
 
     yield "`Sarsa(lam=0.9).learn`, 8×8×8 tiles", learning(Sarsa(car(), lam=0.9, seed=0)), 110
     yield "the same by hand: `act`, `step`, `observe`", by_hand(Sarsa(car(), lam=0.9, seed=0)), 2
-    yield "**peer:** the same with PyFixedReps and NumPy", peers.pyfixedreps_sarsa(20_000), None
     yield "`Sarsa.learn`, `epsilon=0`", learning(Sarsa(car(), epsilon=0, seed=0)), None
     yield "`Sarsa.learn`, dutch traces", learning(Sarsa(car(), trace="dutch", seed=0)), None
     yield "`Sarsa.learn`, 32×32×32 tiles", learning(Sarsa(car(tilings=32, tiles=32), seed=0)), None
@@ -84,7 +82,6 @@ def cases() -> Iterator[tuple[str, Work, float | None]]:
         lambda: sum(len(env.encode(points)) for _ in range(500)),
         400,
     )
-    yield "**peer:** PyFixedReps, which encodes singly", peers.pyfixedreps_encode(points), None
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ import gymnasium as gym
 import numpy as np
 
 # Does some work, and returns how many steps, observations or updates that was.
-Work = Callable[[], int]
+type Work = Callable[[], int]
 
 
 def rate(work: Work) -> float:

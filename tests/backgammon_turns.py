@@ -1,6 +1,5 @@
-"""Turns to test on, and GNU Backgammon's verdict on them."""
+"""Turns to test on, and the boards that they lead to."""
 
-import gnubg_nn
 import numpy as np
 
 from tdgym.envs.backgammon import START, Position, legal_plays
@@ -36,10 +35,37 @@ def turns(n, seed=0):
             played = START if played.is_over else played
 
 
-def gnubg_boards(position, dice):
-    keys = gnubg_nn.moves([list(position.opponent), list(position.mover)], *dice)
-    boards = map(gnubg_nn.board_from_position_key, keys)
-    return {(tuple(mover), tuple(opponent)) for opponent, mover in boards}
+def openspiel_turns(games, seed=0):
+    """The turns of OpenSpiel's random games, each with the boards that it says they can leave."""
+    import pyspiel
+
+    def line(state, title):
+        return next(line for line in str(state).splitlines() if line.startswith(title))
+
+    def board(state, player):
+        bar, sides = line(state, "Bar:"), []
+        for side in (player, 1 - player):
+            counts = [state.board(side, i) for i in range(24)]
+            sides.append((*(counts if side else counts[::-1]), bar.count("xo"[side])))
+        return tuple(sides)
+
+    def endings(state, player):
+        """It makes two decisions of doubles, with no roll between."""
+        if state.current_player() != player:
+            return [state]
+        return [end for one in state.legal_actions() for end in endings(state.child(one), player)]
+
+    rng = np.random.default_rng(seed)
+    for _ in range(games):
+        state = pyspiel.load_game("backgammon").new_initial_state()
+        while not state.is_terminal():
+            if (player := state.current_player()) < 0:
+                state.apply_action(rng.choice(state.legal_actions()))
+                continue
+            dice = [int(c) for c in line(state, "Dice:") if c.isdigit()][:2]
+            before, ends = board(state, player), endings(state, player)
+            yield Position(*before), dice, {board(end, player) for end in ends} - {before}
+            state = ends[rng.integers(len(ends))]
 
 
 def boards_of(plays):

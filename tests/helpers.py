@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import gymnasium as gym
 import numpy as np
@@ -11,6 +12,7 @@ from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode
 
 import tdgym  # noqa: F401
+from benchmarks import gnubg
 from tdgym.wrappers import StateAggregation, TileCoding
 
 # By linear algebra, for ten groups on the 1000-state walk.
@@ -21,6 +23,15 @@ TD_FIXED_POINT = [-0.693, -0.481, -0.303, -0.146, -0.001, 0.122, 0.250, 0.388, 0
 def slow(*values):
     """A case of a test that only `make test-slow` runs."""
     return pytest.param(*values, marks=pytest.mark.slow)
+
+
+def needs(module):
+    """Skips a test on a Python for which a referee has no build. Elsewhere it must be there."""
+    missing = sys.version_info >= (3, 15) and find_spec(module) is None
+    return pytest.mark.skipif(missing, reason=f"{module} has no build for this Python yet")
+
+
+needs_gnubg = pytest.mark.skipif(gnubg.PROGRAM is None, reason=gnubg.MISSING)
 
 
 def start_python(code, folder=None, **variables):

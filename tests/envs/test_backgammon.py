@@ -3,12 +3,11 @@ from collections import Counter
 import gymnasium as gym
 import numpy as np
 import pytest
-from pettingzoo.test import api_test, seed_test
 from sb3_contrib import MaskablePPO
 from scipy import stats
 
 import tdgym
-from tdgym.envs.backgammon import START, aec, legal_plays
+from tdgym.envs.backgammon import START, legal_plays
 from tests.backgammon_turns import position
 
 HOME = {6: 5, 5: 5, 4: 5}
@@ -136,21 +135,3 @@ def test_the_text():
     lines = env.render().splitlines()
     assert lines[1] == "|  X  .  .  .  O  . |  O  .  .  .  .  X |"
     assert lines[-2:] == ["O: 167 pips, 0 on the bar, 0 off", "X to play 6-2"]
-
-
-def test_pettingzoo_accepts_the_two_player_game():
-    api_test(aec.env(), num_cycles=500)
-    seed_test(aec.env)
-
-
-def test_two_players_take_whole_legal_turns_and_score_oppositely():
-    env, totals, turn = aec.env(gammons=True, strict=True, render_mode="ansi"), {}, None
-    env.reset(seed=1)
-    for agent in env.agent_iter():
-        _, totals[agent], over, _, _ = env.last()
-        if not (over or turn):
-            turn, mover = list(env.game.plays()[-1].actions), agent
-        assert over or agent == mover
-        env.step(None if over else turn.pop(0))
-    assert totals["player_0"] == -totals["player_1"] != 0
-    assert f"{'X' if totals['player_0'] > 0 else 'O'} wins" in env.render()

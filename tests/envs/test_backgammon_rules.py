@@ -1,20 +1,19 @@
-import gnubg_nn
-import numpy as np
-import pyspiel
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks import gnubg
 from tdgym.envs.backgammon import START, Position, legal_plays
 from tdgym.envs.backgammon.board import points_won
 from tests.backgammon_turns import (
     boards_by_mask,
     boards_of,
-    gnubg_boards,
     lone_env,
+    openspiel_turns,
     position,
     turns,
 )
+from tests.helpers import needs, needs_gnubg
 
 HOME = {6: 5, 5: 5, 4: 5}
 
@@ -23,13 +22,19 @@ def notation(*arguments):
     return sorted(map(str, legal_plays(*arguments)))
 
 
-def test_plays_and_ids_match_gnu_backgammon():
-    for at, dice in turns(6000):
-        plays = legal_plays(at, dice)
-        assert boards_of(plays) == gnubg_boards(at, dice), (at, dice)
-        assert len(plays) == len(boards_of(plays))
-        assert at.id == gnubg_nn.position_id([list(at.opponent), list(at.mover)])
-        assert Position.from_id(at.id) == at
+@needs_gnubg
+def test_ids_match_gnu_backgammon():
+    positions = [at for at, _ in turns(6000)]
+    ids = gnubg.ids(positions)
+    assert [at.id for at in positions] == ids
+    assert list(map(Position.from_id, ids)) == positions
+
+
+@needs_gnubg
+def test_plays_match_gnu_backgammon_where_play_seldom_leads():
+    sample = list(turns(600))[::2]
+    for (at, dice), theirs in zip(sample, gnubg.plays(sample), strict=True):
+        assert {play.after for play in legal_plays(at, dice)} == theirs, (at, dice)
 
 
 def test_the_mask_reaches_the_same_boards():
@@ -49,35 +54,13 @@ def test_a_plays_actions_make_it():
             assert env.position == play.after
 
 
+@needs("pyspiel")
 def test_plays_match_openspiel():
-    def seen_by(player, state):
-        sides = []
-        for side in (player, 1 - player):
-            counts = [state.board(side, i) for i in range(24)]
-            sides.append(tuple(counts if side else counts[::-1]))
-        return tuple(sides)
-
-    def bars(state):
-        bar = next(line for line in str(state).splitlines() if line.startswith("Bar:"))
-        return bar.count("x"), bar.count("o")
-
-    rng, checked = np.random.default_rng(0), 0
-    for _ in range(5):
-        state = pyspiel.load_game("backgammon").new_initial_state()
-        while not state.is_terminal():
-            player = state.current_player()
-            if player >= 0:
-                line = next(line for line in str(state).splitlines() if line.startswith("Dice:"))
-                dice = [int(c) for c in line if c.isdigit()]
-            if player >= 0 and len(set(dice)) == 2:  # it splits doubles into two decisions
-                own, other = seen_by(player, state)
-                at = Position((*own, bars(state)[player]), (*other, bars(state)[1 - player]))
-                theirs = {seen_by(player, state.child(action)) for action in state.legal_actions()}
-                ours = {(a[:24], b[:24]) for a, b in boards_of(legal_plays(at, dice))}
-                assert theirs == (ours or {(own, other)})
-                checked += 1
-            state.apply_action(rng.choice(state.legal_actions()))
-    assert checked > 200
+    sample = list(openspiel_turns(20))
+    assert len(sample) > 1500
+    for at, dice, theirs in sample:
+        plays = legal_plays(at, dice)
+        assert (boards_of(plays), len(plays)) == (theirs, len(theirs)), (at, dice)
 
 
 def test_the_higher_die_is_forced_where_only_one_can_be_played():

@@ -11,7 +11,7 @@ from scipy.special import expit
 from stable_baselines3.common.evaluation import evaluate_policy
 
 import tdgym
-from benchmarks.gnubg import pubeval
+from benchmarks import gnubg
 from tdgym.agents import LinearDecay, TDGammon
 from tdgym.agents.backgammon import layers
 from tdgym.envs.backgammon import START, inputs, legal_plays
@@ -19,7 +19,7 @@ from tdgym.envs.backgammon.board import points_won
 from tdgym.envs.backgammon.position import on_board
 from tdgym.wrappers import TesauroFeatures
 from tests.backgammon_turns import position, turns
-from tests.helpers import slow
+from tests.helpers import needs_gnubg, slow
 from tests.wrappers.test_tesauro_features import by_the_book
 
 ROLLS = list(product(range(1, 7), repeat=2))
@@ -168,10 +168,14 @@ def test_self_play_alone_learns_to_beat_random_play(seed):
     assert TDGammon(hidden=40, seed=seed).learn(episodes=3000).evaluate(300).returns.mean() > 0.95
 
 
-@pytest.mark.parametrize(("name", "least"), [("td-gammon-0", 0.54), ("td-gammon-best", 0.65)])
+@needs_gnubg
+@pytest.mark.parametrize(("name", "least"), [("td-gammon-0", 0.3), ("td-gammon-best", 0.46)])
 @pytest.mark.slow
-def test_the_shipped_nets_beat_pubeval(name, least):
-    assert tdgym.pretrained(name, opponent=pubeval).evaluate(1000).returns.mean() > least
+def test_the_shipped_nets_win_their_share_against_gnu_backgammon(name, least):
+    with gnubg.player() as opponent:
+        assert (
+            least < tdgym.pretrained(name, opponent=opponent).evaluate(2000).returns.mean() < 0.56
+        )
 
 
 def test_it_plays_in_the_standard_loop():
