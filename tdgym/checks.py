@@ -2,6 +2,7 @@
 
 import inspect
 import math
+from annotationlib import Format
 from collections.abc import Collection
 from difflib import get_close_matches
 from typing import Any
@@ -93,7 +94,7 @@ def keywords(function: Any) -> list[str] | None:
     for link in (
         [vars(c)["__init__"] for c in chain if "__init__" in vars(c)] if chain else [function]
     ):
-        given = inspect.signature(link).parameters.values()
+        given = inspect.signature(link, annotation_format=Format.STRING).parameters.values()
         names += [p.name for p in given if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
         if all(p.kind != p.VAR_KEYWORD for p in given):
             return [name for name in dict.fromkeys(names) if name not in ("self", "env")]

@@ -32,3 +32,15 @@ def test_two_players_take_whole_legal_turns_and_score_oppositely(aec):
         env.step(None if over else turn.pop(0))
     assert totals["player_0"] == -totals["player_1"] != 0
     assert f"{'X' if totals['player_0'] > 0 else 'O'} wins" in env.render()
+
+
+def test_the_mask_is_in_the_observation_as_in_pettingzoos_board_games(aec):
+    env = aec.env(strict=True)
+    env.reset(seed=0)
+    for agent in env.agent_iter():
+        seen, _, over, _, info = env.last()
+        assert seen in env.observation_space(agent)
+        assert seen["action_mask"].tolist() == info["action_mask"].tolist()
+        for other in set(env.agents) - {agent}:
+            assert not env.observe(other)["action_mask"].any()
+        env.step(None if over else seen["action_mask"].argmax())

@@ -1,10 +1,13 @@
 """Backgammon for two agents, as a PettingZoo AEC environment."""
 
+from copy import deepcopy
 from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.spaces import Box, Dict
 
+from tdgym import checks
 from tdgym.envs.backgammon import diagram
 from tdgym.envs.backgammon.board import N_ACTIONS, PLACES
 from tdgym.envs.backgammon.environment import BackgammonEnv
@@ -13,6 +16,7 @@ from tdgym.envs.backgammon.position import Position
 from tdgym.envs.backgammon.rules import DICE
 from tdgym.envs.base import State
 from tdgym.errors import needing
+from tdgym.settings import Fixed, Settled
 
 with needing("pettingzoo"):
     from pettingzoo import AECEnv
@@ -56,27 +60,36 @@ class TwoSided(BackgammonEnv):
         return backgammon.draw(*self._view(), turn=self.side)
 
 
-class BackgammonAEC(AECEnv):  # type: ignore[misc]
+class BackgammonAEC(Settled, AECEnv):  # type: ignore[misc]
     """The rules, spaces and reset options of `tdgym/Backgammon-v0`, with no built-in opponent.
 
-    Each agent sees the board from its own side, and `info["action_mask"]` has its moves. An agent
+    Each agent gets a dict: the `observation` from its own side, and its `action_mask`. An agent
     acts once for each checker that it moves, and not at all when it must pass. A given position has
     `player_0` as its mover. The winner gets 1 and the loser -1, or with `gammons` the points.
     """
 
     metadata = {**BackgammonEnv.metadata, "name": "backgammon_v0", "is_parallelizable": False}  # noqa: RUF012
 
+    render_mode = Fixed[str | None]()
+
     def __init__(
         self, gammons: bool = False, strict: bool = False, render_mode: str | None = None
     ) -> None:
         super().__init__()
         self.game = TwoSided(strict, render_mode)
-        self.gammons, self.render_mode, self.possible_agents = gammons, render_mode, list(AGENTS)
+        self.gammons, self.render_mode, self.possible_agents = (
+            checks.flag("gammons", gammons),
+            render_mode,
+            list(AGENTS),
+        )
         most = self.game.observation_space.nvec - 1  # type: ignore[attr-defined]
-        self.observation_spaces = {a: gym.spaces.Box(0, most, dtype=np.int64) for a in AGENTS}
+        seen, mask = Box(0, most, dtype=np.int64), Box(0, 1, (N_ACTIONS,), np.int8)
+        self.observation_spaces = {
+            agent: deepcopy(Dict(observation=seen, action_mask=mask)) for agent in AGENTS
+        }
         self.action_spaces = {agent: gym.spaces.Discrete(N_ACTIONS) for agent in AGENTS}
 
-    def observation_space(self, agent: str) -> gym.spaces.Box:
+    def observation_space(self, agent: str) -> Dict:
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> gym.spaces.Discrete[Any]:
@@ -97,7 +110,7 @@ class BackgammonAEC(AECEnv):  # type: ignore[misc]
         observation = self._observation.copy()
         if agent != AGENTS[self.game.side]:
             observation[:DICE], observation[DICE:] = np.roll(observation[:DICE], PLACES), 0
-        return observation
+        return {"observation": observation, "action_mask": self._masks[agent].copy()}
 
     def step(self, action: Any) -> None:
         mover = self.agent_selection
@@ -121,8 +134,9 @@ class BackgammonAEC(AECEnv):  # type: ignore[misc]
 
     def _select(self, info: dict[str, Any]) -> None:
         self.agent_selection = AGENTS[self.game.side]
-        self.infos = {agent: {"action_mask": np.zeros(N_ACTIONS, np.int8)} for agent in AGENTS}
-        self.infos[self.agent_selection] = info
+        self._masks = {agent: np.zeros(N_ACTIONS, np.int8) for agent in AGENTS}
+        self._masks[self.agent_selection] = info["action_mask"]
+        self.infos = {agent: {"action_mask": mask.copy()} for agent, mask in self._masks.items()}
 
 
 env = BackgammonAEC  # the name that PettingZoo's own modules use
