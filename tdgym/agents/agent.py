@@ -38,6 +38,7 @@ from tdgym.agents.stepper import Info, Stepper
 from tdgym.agents.training import Trainer
 from tdgym.agents.vector import AnyEnv
 from tdgym.agents.vector_loop import Lane
+from tdgym.settings import Settled
 
 
 class Loop(NamedTuple):
@@ -50,7 +51,7 @@ class Loop(NamedTuple):
         return f"{'compiled' if self.compiled else 'Python'} loop: {self.reason}"
 
 
-class Agent(ABC):
+class Agent(Settled, ABC):
     """An agent that learns a value function. Use a subclass, such as `Sarsa` or `TD`.
 
     Args:
@@ -353,7 +354,7 @@ class Agent(ABC):
     def _new_policy(self, values: Values, random: splitmix.Random, learning: bool) -> Policy:
         """The policy to learn from, or else the one to play by, with working space of its own."""
 
-    def _consult_learner(self, observation: Any, steps: int) -> None:  # noqa: B027
+    def _consult_learner(self, observation: Any, steps: int) -> None:
         """Call any Python functions that the policy to learn from depends on."""
 
     @abstractmethod
@@ -382,7 +383,7 @@ class Agent(ABC):
         self._clock.underrated |= bool(weights.min() < 0)
         self._guard.scales.given_weight = np.abs(weights).max()
 
-    def _settle(self) -> None:  # noqa: B027
+    def _settle(self) -> None:
         """Bring the weights up to date before they are read."""
 
     def _default_alpha(self) -> float:

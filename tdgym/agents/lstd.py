@@ -117,6 +117,16 @@ class LSTD(LambdaAgent, OffPolicyAgent):
         super().__init__(env, **options)
 
     @property
+    def alpha(self) -> float:
+        """0, since it has no step size."""
+        return 0.0
+
+    @alpha.setter
+    def alpha(self, alpha: Any) -> None:
+        if alpha is not None:
+            raise AttributeError("LSTD has no step size")
+
+    @property
     def settings(self) -> dict[str, Any]:
         settings = {**super().settings, "regularization": self._regularization}
         del settings["alpha"]

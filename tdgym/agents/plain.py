@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tdgym.agents import evaluation, layers, saving
 from tdgym.agents.archive import Archive
 from tdgym.agents.scores import Evaluation
+from tdgym.settings import Settled
 
 
 class PlainAgent(ABC):
@@ -70,7 +71,7 @@ class PlainAgent(ABC):
         return None
 
 
-class Savable(PlainAgent):
+class Savable(Settled, PlainAgent):
     """One that `tdgym.load` can open."""
 
     @property

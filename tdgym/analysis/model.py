@@ -51,7 +51,7 @@ def model(env: Env) -> Model:
     core = env.unwrapped
     if not isinstance(core, FiniteEnv):
         return _read(core)
-    # Our rules cannot change, and tabulating them takes far longer than most questions about them.
+    # Tabulating our rules takes far longer than most questions about them.
     if (key := (type(core), type(core.rules), core.rules)) not in _OURS:
         if len(_OURS) == _KEPT:
             _OURS.clear()

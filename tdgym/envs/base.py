@@ -34,6 +34,19 @@ class Rules(Protocol):
         """Write the observation of `state` into the flat array `out`."""
 
 
+class Rule[T]:
+    """A setting that is a field of an environment's rules. Assigning it gives it new ones."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, env: Any, owner: type | None = None) -> T:
+        return self if env is None else getattr(env.rules, self.name)  # type: ignore[return-value]
+
+    def __set__(self, env: Any, value: T) -> None:
+        env.rules = env.rules._replace(**{self.name: value}).checked()
+
+
 class TaskEnv(gym.Env[Any, Any], ABC):
     """A Gymnasium environment that plays by some `Rules`.
 
@@ -154,9 +167,16 @@ class TaskEnv(gym.Env[Any, Any], ABC):
 
     def _start_from(self, options: dict[str, Any]) -> State:
         """The state that the options of `reset` stand for. It changes nothing."""
-        for key in options:
-            checks.one_of("a reset option", key, ["state"])
+        self._gives_state(options)
         return self._checked_state(np.ravel(options["state"]).tolist())
+
+    def _gives_state(self, options: dict[str, Any], *others: str) -> bool:
+        """Whether the options are a state, and not some of the task's others."""
+        for key in options:
+            checks.one_of("a reset option", key, [*others, "state"])
+        if "state" in options and len(options) > 1:
+            raise ValueError(f"give either a state, or {' and '.join(others)}")
+        return "state" in options
 
     def _begin(self, given: State, rng: np.random.Generator) -> None:
         """Take up a given state, or else a starting one."""

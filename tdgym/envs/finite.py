@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from tdgym import checks
 from tdgym.envs.base import Rules, State, TaskEnv
+from tdgym.settings import Fixed
 
 MAX_OUTCOMES = 5_000_000
 
@@ -60,6 +61,8 @@ class FiniteEnv(TaskEnv):
 
     A place of -1 or `n_states` is outside, where an episode has ended.
     """
+
+    n_states = Fixed[int]()
 
     def __init__(
         self, rules: Rules, n_states: int, n_actions: int, render_mode: str | None

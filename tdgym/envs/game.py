@@ -13,11 +13,7 @@ from tdgym.envs.base import Rules, State, TaskEnv
 
 
 class GameEnv(TaskEnv):
-    """An environment whose rules also have `allow(state, legal)`. Its state is an array.
-
-    Attributes:
-        strict: Whether a masked action raises, where otherwise it is played as a legal one.
-    """
+    """An environment whose rules also have `allow(state, legal)`. Its state is an array."""
 
     def __init__(
         self,
@@ -28,7 +24,16 @@ class GameEnv(TaskEnv):
         render_mode: str | None,
     ) -> None:
         super().__init__(rules, observations, n_actions, render_mode)
-        self.strict = checks.flag("strict", strict)
+        self.strict = strict
+
+    @property
+    def strict(self) -> bool:
+        """Whether a masked action raises, where otherwise it is played as a legal one."""
+        return self._strict
+
+    @strict.setter
+    def strict(self, strict: bool) -> None:
+        self._strict = checks.flag("strict", strict)
 
     @property
     def settings(self) -> dict[str, Any]:

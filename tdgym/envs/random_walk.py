@@ -1,11 +1,11 @@
 """The random walk of Example 9.1 in Sutton and Barto's Reinforcement Learning (2nd edition)."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
 from tdgym import checks, jit
-from tdgym.envs.base import State
+from tdgym.envs.base import Rule, State
 from tdgym.envs.finite import Draws, FiniteEnv, evenly
 
 if TYPE_CHECKING:
@@ -35,11 +35,13 @@ class RandomWalk(NamedTuple):
         state[0] = state[1] = self.middle()
 
     def move(self, state: State, action: int, rng: np.random.Generator) -> tuple[float, bool]:
+        if not 0 <= state[0] < self.n_states:
+            return 0.0, True
         jump = int(rng.random() * 2 * self.max_jump) - self.max_jump
         if jump >= 0:
             jump += 1  # the walker never stands still
-        state[1] = self.nearest(state[0])
-        state[0] = state[1] + jump
+        state[1] = state[0]
+        state[0] += jump
         if state[0] < 0:
             state[0] = -1
             return -1.0, True
@@ -50,6 +52,11 @@ class RandomWalk(NamedTuple):
 
     def observe(self, state: State, out: Any) -> None:
         out[0] = self.nearest(state[0])
+
+    def checked(self) -> Self:
+        return type(self)(
+            *(checks.whole(*field, 1, MAX_STATES) for field in self._asdict().items())
+        )
 
 
 class RandomWalkEnv(FiniteEnv):
@@ -75,14 +82,12 @@ class RandomWalkEnv(FiniteEnv):
 
     metadata = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 8}  # noqa: RUF012
     rules: RandomWalk
+    max_jump = Rule[int]()
 
     def __init__(
         self, n_states: int = 1000, max_jump: int = 100, render_mode: str | None = None
     ) -> None:
-        rules = RandomWalk(
-            checks.whole("n_states", n_states, high=MAX_STATES),
-            checks.whole("max_jump", max_jump, high=MAX_STATES),
-        )
+        rules = RandomWalk(n_states, max_jump).checked()
         super().__init__(rules, rules.n_states, 1, render_mode)
 
     @property

@@ -1,11 +1,11 @@
 """Tsitsiklis and Van Roy's counterexample: Sutton and Barto (2nd edition), Example 11.1."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
 from tdgym import checks, jit
-from tdgym.envs.base import State
+from tdgym.envs.base import Rule, State
 from tdgym.envs.finite import Draws, FiniteEnv
 
 if TYPE_CHECKING:
@@ -29,6 +29,9 @@ class TwoStates(NamedTuple):
 
     def observe(self, state: State, out: Any) -> None:
         out[0] = FIRST if state[0] <= FIRST else SECOND
+
+    def checked(self) -> Self:
+        return self._replace(epsilon=checks.fraction("epsilon", self.epsilon))
 
 
 class TsitsiklisVanRoyEnv(FiniteEnv):
@@ -55,9 +58,10 @@ class TsitsiklisVanRoyEnv(FiniteEnv):
     metadata = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 4}  # noqa: RUF012
     gamma = 0.99
     rules: TwoStates
+    epsilon = Rule[float]()
 
     def __init__(self, epsilon: float = 0.01, render_mode: str | None = None) -> None:
-        super().__init__(TwoStates(checks.fraction("epsilon", epsilon)), 2, 1, render_mode)
+        super().__init__(TwoStates(epsilon).checked(), 2, 1, render_mode)
         self.features = np.array([[1.0], [2.0]])
         self.initial_weights = np.ones(1)
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from tdgym import checks, jit
 from tdgym.envs.copying import discard, duplicate
+from tdgym.settings import Fixed
 from tdgym.wrappers import fields
 from tdgym.wrappers.encoder import Encoder, input_space
 from tdgym.wrappers.observations import Observations
@@ -51,6 +52,8 @@ class Clustering(Encoder):
     Attributes:
         centers: The clusters' centres as rows.
     """
+
+    centers = Fixed[NDArray[np.float64]]()
 
     def __init__(
         self,

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import checks, jit
+from tdgym.settings import Fixed
 from tdgym.wrappers import bounds, codes, fields
 from tdgym.wrappers.encoder import MAX_DENSE, MAX_FEATURES, Encoder, input_space
 
@@ -41,6 +42,8 @@ class CoarseCoding(Encoder):
     Attributes:
         centers: The centres as rows, in the order of the features.
     """
+
+    centers = Fixed[NDArray[np.float64]]()
 
     def __init__(
         self,

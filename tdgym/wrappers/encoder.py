@@ -10,6 +10,7 @@ from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete
 from numpy.typing import NDArray
 
 from tdgym import checks, jit
+from tdgym.settings import Settled
 from tdgym.wrappers.observations import Observations, limits
 
 MAX_FEATURES = 2**24
@@ -50,7 +51,7 @@ class Guarded(NamedTuple):
         return -1
 
 
-class Encoder(gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordConstructorArgs):
+class Encoder(Settled, gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordConstructorArgs):
     """An observation wrapper that replaces each observation with its features.
 
     Args:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import checks, jit
+from tdgym.settings import Fixed
 from tdgym.wrappers import bounds, codes, fields
 from tdgym.wrappers.coarse_coding import COVERAGE
 from tdgym.wrappers.encoder import MAX_DENSE, MAX_FEATURES, Encoder, input_space
@@ -62,6 +63,9 @@ class Kanerva(Encoder):
         prototypes: The prototypes as flat observations, in the order of the features.
         radius: The most bits that may differ.
     """
+
+    prototypes = Fixed[NDArray[np.float64]]()
+    radius = Fixed[int]()
 
     def __init__(
         self,

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import checks, jit
+from tdgym.settings import Fixed
 from tdgym.wrappers import bounds, codes, fields
 from tdgym.wrappers.encoder import MAX_DENSE, Code, Encoder, check_size, input_space
 from tdgym.wrappers.tilings import row_major
@@ -91,6 +92,8 @@ class RadialBasis(Encoder):
     Attributes:
         centers: The centres as rows, in the order of the features.
     """
+
+    centers = Fixed[NDArray[np.float64]]()
 
     def __init__(
         self,

@@ -64,9 +64,13 @@ def test_rewards(gammons, won, lost):
     env = backgammon(gammons=gammons)
     env.reset(options={"position": position({1: 1}, {20: 15}).id, "dice": (1, 1)})
     assert env.step(0)[1:3] == (won, True)
+    assert env.step(0)[1:3] == (0, True)
     env.reset(options={"position": position({13: 15}, {1: 1}), "dice": (2, 1)})
     assert env.step(6 * 12)[1:3] == (0, False)
     assert env.step(6 * 12 + 1)[1:3] == (lost, True)
+    assert env.step(0)[1:3] == (0, True)
+    env.reset(options={"position": position({25: 15}, {1: 2}), "dice": (1, 1)})  # it cannot enter
+    assert [env.step(0)[1:3] for _ in range(2)] == [(-3 * gammons, True), (0, True)]
 
 
 def test_passes_happen_inside():

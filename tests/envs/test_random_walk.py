@@ -34,3 +34,10 @@ def test_each_end_pays_its_reward_and_shows_its_state():
 def test_impossible_sizes_are_refused(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         gym.make("tdgym/RandomWalk-v0", **options)
+
+
+def test_leaving_the_row_is_paid_once():
+    env = gym.make("tdgym/RandomWalk-v0", n_states=1)
+    env.reset(seed=0)
+    assert abs(env.step(0)[1]) == 1
+    assert env.step(0)[1:3] == (0, True)

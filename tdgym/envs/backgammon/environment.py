@@ -33,6 +33,7 @@ from tdgym.envs.backgammon.rules import (
 )
 from tdgym.envs.base import State
 from tdgym.envs.game import GameEnv
+from tdgym.settings import Fixed
 
 if TYPE_CHECKING:
     from pygame import Surface
@@ -76,6 +77,7 @@ class BackgammonEnv(GameEnv):
 
     metadata = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 2}  # noqa: RUF012
     rules: Backgammon
+    gammons = Fixed[bool]()
 
     def __init__(
         self,
@@ -84,19 +86,29 @@ class BackgammonEnv(GameEnv):
         strict: bool = False,
         render_mode: str | None = None,
     ) -> None:
-        self.opponent, self.gammons = opponent, checks.flag("gammons", gammons)
-        self.rebuildable = isinstance(opponent, str)
+        self.gammons = checks.flag("gammons", gammons)
+        self.opponent = opponent
+        super().__init__(self.rules, observation_space(), N_ACTIONS, strict, render_mode)
+        self._legal = np.zeros(N_ACTIONS, np.int8)
+
+    @property
+    def opponent(self) -> Any:
+        """Who plays the other side. It can be set."""
+        return self._opponent
+
+    @opponent.setter
+    def opponent(self, opponent: Any) -> None:
+        python_part = None
         if hasattr(opponent, "as_opponent"):
             player = opponent.as_opponent()
         elif callable(opponent):
-            player, self.python_part = rules.Absent(), "the opponent is a Python function"
+            player, python_part = rules.Absent(), "the opponent is a Python function"
         else:
-            player = resolve_name(OPPONENTS[checks.one_of("opponent", opponent, OPPONENTS)])(
-                opponent
-            )
-        game = rules.rules(player, self.gammons)
-        super().__init__(game, observation_space(), N_ACTIONS, strict, render_mode)
-        self._legal = np.zeros(N_ACTIONS, np.int8)
+            name = checks.one_of("opponent", opponent, OPPONENTS)
+            player = resolve_name(OPPONENTS[name])(name)
+        self.__dict__ = jit.without_kernels(vars(self))
+        self._opponent, self.python_part = opponent, python_part
+        self.rules, self.rebuildable = rules.rules(player, self.gammons), isinstance(opponent, str)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -134,11 +146,7 @@ class BackgammonEnv(GameEnv):
         return np.zeros(STATE_SIZE, np.int64)
 
     def _start_from(self, options: dict[str, Any]) -> Any:
-        for key in options:
-            checks.one_of("a reset option", key, ["position", "dice", "state"])
-        if "state" in options:
-            if len(options) > 1:
-                raise ValueError("give either a state, or a position and dice")
+        if self._gives_state(options, "position", "dice"):
             return super()._start_from(options)
         position = checked_position(options.get("position", START))
         if position.is_over:
@@ -174,6 +182,8 @@ class BackgammonEnv(GameEnv):
         self._state = state
 
     def _move(self, action: int, rng: np.random.Generator) -> tuple[float, bool]:
+        if self._state[POINTS_WON] and self.last_action is not None:  # it has been paid
+            return 0.0, True
         if not self.python_part:
             return self._play(self._state, action)
         state = self._state.copy()  # so that the game is as it was if the opponent fails

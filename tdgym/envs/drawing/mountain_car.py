@@ -1,14 +1,13 @@
 """The picture of the mountain car."""
 
 import functools
-import math
 
 import numpy as np
 import pygame
 
 from tdgym.envs.drawing import canvas
 from tdgym.envs.drawing.canvas import GREY, INK, PALE, PAPER, Point, Sketch, write
-from tdgym.envs.mountain_car import ACTIONS, GOAL, TOP_SPEED, WALL, altitude
+from tdgym.envs.mountain_car import ACTIONS, MountainCar, altitude
 
 LEFT, RIGHT, AXIS = 100, 870, 486
 HORIZON, RISE = 290, 150
@@ -22,21 +21,23 @@ ARROW = [(-20, 3), (7, 3), (7, 9), (22, 0), (7, -9), (7, -3), (-20, -3)]
 WHEEL_BASE, WHEEL_RADIUS = 20, 8
 
 
-def road(position: float) -> Point:
+def place(car: MountainCar, position: float) -> Point:
     """Where a position on the road is in the picture."""
-    return LEFT + (RIGHT - LEFT) * (position - WALL) / (GOAL - WALL), HORIZON - RISE * altitude(
-        position
-    )
+    along = (position - car.min_position) / (car.max_position - car.min_position)
+    return LEFT + (RIGHT - LEFT) * along, HORIZON - RISE * altitude(position)
 
 
-@functools.cache
-def _scenery() -> pygame.Surface:
-    surface = canvas.blank()
+@functools.lru_cache(maxsize=16)
+def _scenery(car: MountainCar) -> pygame.Surface:
+    road, wall, end = functools.partial(place, car), car.min_position, car.max_position
+    surface, length = canvas.blank(), end - wall
     surface.fill(SKY, (0, 0, canvas.WIDTH, AXIS))
-    hills = [road(position) for position in np.linspace(WALL - 0.25, GOAL + 0.25, 300).tolist()]
-    wall_x, wall_y = road(WALL - 0.085)
-    goal_x, goal_y = road(GOAL)
-    ticks = [WALL, -0.9, -0.6, -0.3, 0.0, 0.3, GOAL]
+    beyond = np.linspace(wall - 0.15 * length, end + 0.15 * length, 300)
+    hills = [road(position) for position in beyond.tolist()]
+    wall_x, wall_y = road(wall - 0.05 * length)
+    goal_x, goal_y = road(car.goal_position)
+    between = (n * 3 / 10 for n in range(-20, 21))
+    ticks = [wall, *(tick for tick in between if wall + 0.15 < tick < end - 0.15), end]
     with Sketch(surface) as sketch:
         sketch.box(GREY, (wall_x - 6, wall_y - 62), (18, 90), rounding=3)
         sketch.polygon(GRASS, [*hills, (hills[-1][0], AXIS), (hills[0][0], AXIS)])
@@ -54,14 +55,14 @@ def _scenery() -> pygame.Surface:
         write(surface, f"{tick:g}", 26, GREY, midtop=(road(tick)[0], AXIS + 13))
     write(surface, "goal", 28, INK, midbottom=(goal_x + 16, goal_y - 92))
     write(surface, "position", 26, GREY, topleft=(road(-0.45)[0] - 36, AXIS + 32))
-    write(surface, f"-{TOP_SPEED}", 20, GREY, midright=(x - GAUGE_HALF - 8, y + 1))
-    write(surface, f"+{TOP_SPEED}", 20, GREY, midleft=(x + GAUGE_HALF + 8, y + 1))
+    write(surface, f"-{car.max_speed:g}", 20, GREY, midright=(x - GAUGE_HALF - 8, y + 1))
+    write(surface, f"+{car.max_speed:g}", 20, GREY, midleft=(x + GAUGE_HALF + 8, y + 1))
     return surface
 
 
-def draw(position: float, velocity: float, action: int | None) -> pygame.Surface:
+def draw(car: MountainCar, position: float, velocity: float, action: int | None) -> pygame.Surface:
     """The car on its road, with the action that brought it there."""
-    surface = _scenery().copy()
+    surface, road = _scenery(car).copy(), functools.partial(place, car)
     x, y = road(position)
     forwards = (pygame.Vector2(road(position + 0.04)) - road(position - 0.04)).normalize()
     # The wheels, not the middle, touch a curved road.
@@ -84,16 +85,11 @@ def draw(position: float, velocity: float, action: int | None) -> pygame.Surface
         sketch.polygon(canvas.RED, [(x, AXIS), (x - 7, AXIS - 12), (x + 7, AXIS - 12)])
 
     middle, level = GAUGE_CENTRE
-    reach = round(GAUGE_HALF * velocity / TOP_SPEED)
+    reach = round(GAUGE_HALF * velocity / car.max_speed)
     surface.fill(canvas.RED, (min(middle, middle + reach), level - 6, abs(reach), 12))
     surface.fill(INK, (middle - 1, level - 10, 2, 20))
-    doing = (
-        "goal reached"
-        if math.isclose(position, GOAL)
-        else "start"
-        if action is None
-        else ACTIONS[action]
-    )
+    arrived = position >= car.goal_position and velocity >= car.goal_velocity
+    doing = "goal reached" if arrived else "start" if action is None else ACTIONS[action]
     write(surface, doing, 32, canvas.BLUE, midtop=(middle, 32))
     write(surface, f"velocity {velocity:+.3f}", 26, INK, topleft=(middle - 64, 62))
     return surface

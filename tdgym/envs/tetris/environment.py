@@ -14,6 +14,7 @@ from tdgym.envs.tetris import boards, rules
 from tdgym.envs.tetris.boards import Grid
 from tdgym.envs.tetris.pieces import N_PIECES, PIECES, ROTATIONS, placement
 from tdgym.envs.tetris.rules import EXTRAS, FULL, LINES, LOSES, PIECE, PLACED, ROW, Tetris
+from tdgym.settings import Fixed
 
 if TYPE_CHECKING:
     from pygame import Surface
@@ -79,6 +80,7 @@ class TetrisEnv(GameEnv):
 
     metadata = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 10}  # noqa: RUF012
     rules: Tetris
+    width, height, overflow = Fixed[int](), Fixed[int](), Fixed[str]()
 
     def __init__(
         self,
@@ -152,11 +154,7 @@ class TetrisEnv(GameEnv):
         return np.zeros(self.width + EXTRAS, np.int64)
 
     def _start_from(self, options: dict[str, Any]) -> State:
-        for key in options:
-            checks.one_of("a reset option", key, ["board", "piece", "state"])
-        if "state" in options:
-            if len(options) > 1:
-                raise ValueError("give either a state, or a board and a piece")
+        if self._gives_state(options, "board", "piece"):
             return super()._start_from(options)
         shape = self.height, self.width
         board = checks.numbers("board", options.get("board", np.zeros(shape)), shape)
