@@ -245,6 +245,15 @@ def bind[R](
     return bound
 
 
+def joined(kernels: list[Callable[..., Any]]) -> Callable[..., Any]:
+    """One kernel that calls some in turn, and says whether any returned True."""
+    if len(kernels) == 1:
+        return kernels[0]
+    bound = functools.partial(lambda *arguments: any([one(*arguments) for one in kernels]))  # noqa: C419
+    vars(bound)["owner"] = kernels
+    return bound
+
+
 def arrays_in(owner: Any) -> Iterator[NDArray[Any]]:
     """All the memory that a kernel bound to an owner can change."""
     if isinstance(owner, tuple):

@@ -99,6 +99,11 @@ class TaskEnv(gym.Env[Any, Any], ABC):
         self._state, self.last_action = state, last_action
         self.ticks += 1
 
+    def first_state(self, options: dict[str, Any], rng: np.random.Generator) -> State:
+        """Take up and return the state that `reset` would start from, by another generator."""
+        self._begin(self._start_from(options), rng)
+        return self._state
+
     def foresee(self, action: int) -> None:
         """Take note of an action that is about to be played, if the picture remembers moves."""
 

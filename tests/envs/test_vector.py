@@ -141,3 +141,59 @@ def test_async_gives_the_same(name):
     theirs = gym.make_vec(name, 2, "async", max_episode_steps=20)
     assert play_alike(ours, theirs, 50) >= 4
     theirs.close()
+
+
+@pytest.mark.parametrize(
+    ("name", "setting", "values"),
+    [
+        (CAR, "force", [0.001, 0.01, 0.01]),
+        (CAR, "state", [(-1.0, 0.0), (0.0, 0.01), (0.49, 0.07)]),
+        (CAR, "_max_episode_steps", [2, 9, 4]),
+        ("tdgym/RandomWalk-v0", "max_jump", 700),
+        (BACKGAMMON, "opponent", "random"),
+    ],
+)
+def test_attributes_are_set_and_read_as_in_sync(name, setting, values):
+    both = ours, sync = both_kinds(name, AutoresetMode.NEXT_STEP, max_episode_steps=9)
+    for envs in both:
+        envs.reset(seed=0), envs.step([0, 0, 0]), envs.set_attr(setting, values)
+    assert_alike(ours.step([0, 0, 0]), sync.step([0, 0, 0]))
+    for attribute in (setting, "state", "settings", "_elapsed_steps", "np_random_seed"):
+        assert ours.get_attr(attribute) == sync.get_attr(attribute)
+    assert play_alike(ours, sync, 30) >= 9
+    assert ours.single_form.unwrapped.settings == sync.envs[0].unwrapped.settings
+    assert play_alike(copy.deepcopy(ours), sync, 30) >= 9
+
+
+@pytest.mark.parametrize("name", [CAR, TETRIS])
+def test_methods_are_called_as_in_sync(name):
+    ours, sync = both_kinds(name, AutoresetMode.NEXT_STEP, render_mode="ansi")
+    ours.reset(seed=0), sync.reset(seed=0)
+    for call, options in [(("step", 1), {}), (("reset",), {"seed": 5}), (("render",), {})]:
+        assert data_equivalence(ours.call(*call, **options), sync.call(*call, **options))
+        assert_alike(ours.step([0, 1, 2]), sync.step([0, 1, 2]))
+
+
+def test_a_refused_attribute_changes_nothing():
+    cars, games = gym.make_vec(CAR, 2), gym.make_vec(BACKGAMMON, 2)
+    with pytest.raises(ValueError, match="force must be a finite number"):
+        cars.set_attr("force", [0.1, None])
+    with pytest.raises(AttributeError, match="use set_attr"):
+        cars.force = 0.1
+    with pytest.raises(ValueError, match="Python function"):
+        games.set_attr("opponent", print)
+    assert (cars.get_attr("force"), games.get_attr("opponent")) == ((0.001,) * 2, ("random",) * 2)
+
+
+def test_each_game_is_as_strict_as_it_was_set():
+    envs = gym.make_vec(TETRIS, 2)
+    envs.set_attr("strict", [False, True])
+    envs.reset(seed=0)
+    with pytest.raises(ValueError, match="environment 1's action"):
+        envs.step(envs.action_masks().argmin(axis=1))
+
+
+def test_a_spec_without_a_time_limit_makes_a_vector_without_one():
+    envs = gym.make_vec(gym.make("tdgym/Baird-v0", max_episode_steps=-1).spec)
+    envs.reset()
+    assert not any(envs.step([0])[3][0] for _ in range(1500))

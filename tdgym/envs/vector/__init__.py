@@ -23,11 +23,14 @@ def vectorise(
     num_envs: int = 1,
     *,
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-    max_episode_steps: int | None = None,
+    max_episode_steps: int | None = -1,
     render_mode: str | None = None,
     **arguments: Any,
 ) -> VectorEnv[Any, Any, Any]:
-    """So many copies of a registered task. As in `gymnasium.make`, a limit of -1 means none."""
+    """So many copies of a registered task.
+
+    As in `gymnasium.make`, a limit of -1 means none. `make_vec` passes any that the spec has.
+    """
     num_envs = checks.whole("num_envs", num_envs, high=MAX_ENVS)
     if not isinstance(autoreset_mode, AutoresetMode):
         modes = [mode.value for mode in AutoresetMode]

@@ -40,13 +40,23 @@ class GameVectorEnv(TaskVectorEnv):
     def _judge(self, actions: NDArray[np.int64]) -> Infos:
         moving = ~self._over
         illegal = moving & (self._masks[np.arange(self.num_envs), actions] == 0)
-        if self._task.strict and illegal.any():
-            i = illegal.argmax()
+        if (refused := illegal & self._strict).any():
+            i = refused.argmax()
             raise ValueError(
                 f"environment {i}'s action, {actions[i]}, is masked, and strict=True: the legal "
                 f"ones are {np.flatnonzero(self._masks[i]).tolist()}"
             )
         return {"illegal_action": illegal, "_illegal_action": moving}
+
+    def _follow_members(self) -> None:
+        super()._follow_members()
+        self._strict = np.array([task.strict for task in self._members.tasks()])
+        if self._started:
+            self._look()
+
+    @cached_property
+    def _strict(self) -> NDArray[np.bool_]:
+        return np.full(self.num_envs, self._task.strict)
 
     @cached_property
     def _allow(self) -> Callable[..., None]:

@@ -12,7 +12,7 @@ type Flags = NDArray[np.bool_]
 
 @jit.struct
 class Lockstep(NamedTuple):
-    """Applies a task's rules to a row of `states` for each environment."""
+    """Applies a task's rules to a row of `states` for each environment from `first` to `end`."""
 
     rules: Any
     states: NDArray[Any]
@@ -21,13 +21,18 @@ class Lockstep(NamedTuple):
     last_actions: NDArray[np.int64]
     over: Flags
     limit: int
+    first: int
+    end: int
+
+    def rows(self) -> Any:
+        return range(np.uint64(self.first), np.uint64(self.end))  # unsigned, so none can wrap round
 
     def start(self, i: int) -> None:
         self.rules.start(self.states[i], jit.generator(self.generators, i))
         self.elapsed[i], self.over[i] = 0, False
 
     def reset(self, which: Flags) -> None:
-        for i in range(len(which)):
+        for i in self.rows():
             if which[i]:
                 self.start(i)
 
@@ -36,7 +41,7 @@ class Lockstep(NamedTuple):
     ) -> bool:
         """Move each, or start it anew if it was over. Says whether any is over now."""
         any_over = False
-        for i in range(len(actions)):
+        for i in self.rows():
             if self.over[i]:
                 self.start(i)
                 rewards[i], terminated[i], truncated[i] = 0.0, False, False
@@ -50,9 +55,9 @@ class Lockstep(NamedTuple):
         return any_over
 
     def observe(self, observations: NDArray[Any]) -> None:
-        for i in range(len(observations)):
+        for i in self.rows():
             self.rules.observe(self.states[i], observations[i])
 
     def allow(self, masks: NDArray[np.int8]) -> None:
-        for i in range(len(masks)):
+        for i in self.rows():
             self.rules.allow(self.states[i], masks[i])

@@ -1,6 +1,8 @@
 """The Gymnasium adapter around many episodes of one task."""
 
-from collections.abc import Callable, Sequence
+import copy
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +15,7 @@ from numpy.typing import NDArray
 from tdgym import checks, jit
 from tdgym.envs.base import NEVER, TaskEnv
 from tdgym.envs.vector.lockstep import Flags, Lockstep
+from tdgym.envs.vector.members import Members
 from tdgym.envs.vector.views import Views
 
 MAX_ENVS = 2**18
@@ -24,8 +27,11 @@ class TaskVectorEnv(VectorEnv[Any, Any, Any]):
     """Gives what a `SyncVectorEnv` of the task would, for the same seeds and actions.
 
     Attributes:
-        single_form: One environment like those that it runs.
+        single_form: One environment like the first of those that it runs.
+        ticks: A count of resets and steps, by which an agent notices that others have been here.
     """
+
+    _settings: Collection[str] = ()
 
     def __init__(
         self,
@@ -48,8 +54,12 @@ class TaskVectorEnv(VectorEnv[Any, Any, Any]):
         self._states = np.tile(self._task.blank_state(), (num_envs, 1))
         self._elapsed, self._last_actions = (np.zeros(num_envs, np.int64) for _ in range(2))
         self._over, self._generators = np.zeros(num_envs, bool), jit.Generators(num_envs)
-        self._limit = (single.spec and single.spec.max_episode_steps) or NEVER
-        self._started = False
+        limit = (single.spec and single.spec.max_episode_steps) or NEVER
+        rows = self._states, self._generators, self._elapsed, self._last_actions, self._over
+        self._runs = [Lockstep(task.rules, *rows, limit, 0, num_envs)]
+        self._members = Members(task, self._runs[0], single.spec, render_mode)
+        self._started, self.ticks = False, 0
+        self._settings = set(task.settings)
         self._views = Views(self._task, render_mode) if render_mode else None
 
     @property
@@ -72,7 +82,9 @@ class TaskVectorEnv(VectorEnv[Any, Any, Any]):
         options = dict(options or {})
         which, seeds = self._chosen(options.pop("reset_mask", None)), self._seeds(seed)
         if options:
-            self._task.reset(options=options)  # refuses bad ones before anything has changed
+            self._task.first_state(
+                options, np.random.default_rng(0)
+            )  # refuses bad ones before anything has changed
         if seed is not None or not self._started:
             for i in np.flatnonzero(which).tolist():
                 if seeds[i] is not None or not self._started:
@@ -81,14 +93,13 @@ class TaskVectorEnv(VectorEnv[Any, Any, Any]):
             super().reset(seed=seed)
 
         if options:
+            tasks = self._members.tasks()  # each by its own rules
             for i in np.flatnonzero(which).tolist():
-                self._task.np_random = self._generators[i]
-                self._task.reset(options=options)
-                self._states[i], self._elapsed[i], self._over[i] = self._task.state, 0, False
-            self._task.np_random = np.random.default_rng(0)
+                self._states[i] = tasks[i].first_state(options, self._generators[i])
+            self._elapsed[which], self._over[which] = 0, False
         else:
             self._reset(which)
-        self._started = True
+        self._started, self.ticks = True, self.ticks + 1
         if self.render_mode == "human":
             self.render()
         return self._look()
@@ -98,6 +109,7 @@ class TaskVectorEnv(VectorEnv[Any, Any, Any]):
         about_actions = self._judge(actions)
         rewards, terminated, truncated = np.empty(n), np.empty(n, bool), np.empty(n, bool)
         any_over = self._step(actions, rewards, terminated, truncated)
+        self.ticks += 1
         observations, infos = self._look()
         infos |= about_actions
         if any_over and self.autoreset_mode is AutoresetMode.SAME_STEP:
@@ -112,14 +124,69 @@ class TaskVectorEnv(VectorEnv[Any, Any, Any]):
             gym.logger.warn("nothing to render: pass render_mode= to gymnasium.make_vec")
             return None
         self._check_started()
-        return self._views.render(self._states, self._last_actions, self._elapsed)
+        rules = (run.rules for run in self._runs for _ in run.rows())
+        return self._views.render(rules, self._states, self._last_actions, self._elapsed)
+
+    def call(self, name: str, *arguments: Any, **options: Any) -> tuple[Any, ...]:
+        """Call a method of each environment, or else read an attribute."""
+        with self.members() as members:
+            found = [member.get_wrapper_attr(name) for member in members]
+            return tuple(one(*arguments, **options) if callable(one) else one for one in found)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """An attribute of each environment."""
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Set an attribute of each environment: to one value, or to those of a list or tuple."""
+        values = values if isinstance(values, list | tuple) else [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise ValueError(f"give one value or {self.num_envs:,}, not {len(values):,}")
+        self.assign(name, dict(enumerate(values)))
+
+    def assign(self, name: str, values: dict[int, Any]) -> None:
+        """Set an attribute of the environments with these numbers."""
+        if name == "state":
+            self._check_started()
+        for value in {id(value): value for value in values.values()}.values():
+            setattr(trial := copy.copy(self._task), name, value)  # refuses before any has changed
+            if trial.python_part:
+                raise ValueError(f"this vector cannot run where {trial.python_part}: make another")
+        with self.members(values) as members:
+            for member, value in zip(members, values.values(), strict=True):
+                member.set_wrapper_attr(name, value)
+        if 0 in values and name != "state":
+            self.single_form.set_wrapper_attr(name, values[0], force=False)
+
+    @contextmanager
+    def members(self, numbers: Iterable[int] | None = None) -> Iterator[list[gym.Env[Any, Any]]]:
+        """Single environments that stand for some or all of these, until the block ends."""
+        numbers = range(self.num_envs) if numbers is None else numbers
+        before = self._states.tobytes(), self._elapsed.tobytes()
+        try:
+            with self._members.lent(numbers, self._started) as members:
+                yield members
+        finally:
+            self.ticks += before != (self._states.tobytes(), self._elapsed.tobytes())
+            self._follow_members()
 
     def close_extras(self, **options: Any) -> None:
+        self._members.close()
         if self._views is not None:
             self._views.close()
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self._settings:
+            raise AttributeError(f"{name} belongs to each environment: use set_attr({name!r}, ...)")
+        super().__setattr__(name, value)
+
     def __getstate__(self) -> dict[str, Any]:
         return jit.without_kernels(vars(self))
+
+    def _follow_members(self) -> None:
+        """Take up any settings that they have been given."""
+        self.__dict__ = jit.without_kernels(vars(self))
+        self._runs = self._members.runs()
 
     def _look(self) -> tuple[Any, Infos]:
         """Fresh observations and infos."""
@@ -193,9 +260,8 @@ class TaskVectorEnv(VectorEnv[Any, Any, Any]):
         return [None if one is None else checks.seed(one) for one in seed]
 
     def _bind(self, method: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
-        counts = self._elapsed, self._last_actions, self._over, self._limit
-        lockstep = Lockstep(self._task.rules, self._states, self._generators, *counts)
-        return jit.bind(method, lockstep, *examples, nogil=True)
+        """A kernel for all the rows. It says whether the method said so of any run of them."""
+        return jit.joined([jit.bind(method, run, *examples, nogil=True) for run in self._runs])
 
     @cached_property
     def _reset(self) -> Callable[..., None]:

@@ -1,6 +1,7 @@
 """The rendering of a vector environment."""
 
 import copy
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,13 +25,18 @@ class Views:
         self._window: Window | None = None
 
     def render(
-        self, states: NDArray[Any], actions: NDArray[np.int64], elapsed: NDArray[np.int64]
+        self,
+        rules: Iterable[Any],
+        states: NDArray[Any],
+        actions: NDArray[np.int64],
+        elapsed: NDArray[np.int64],
     ) -> tuple[Any, ...] | None:
         count = min(len(states), MOST_SHOWN) if self._mode == "human" else len(states)
         if not self._tasks:
             self._tasks = [copy.deepcopy(self._task) for _ in range(count)]
             self._elapsed = [-2] * count
-        for i, task in enumerate(self._tasks):
+        for i, (task, own) in enumerate(zip(self._tasks, rules, strict=False)):
+            task.rules = own
             task.render_mode = "ansi" if self._mode == "ansi" else "rgb_array"
             if elapsed[i] == self._elapsed[i] + 1:
                 task.foresee(int(actions[i]))
