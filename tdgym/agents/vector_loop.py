@@ -13,7 +13,7 @@ from tdgym.agents.features import Features
 from tdgym.agents.learner import NO_ACTION, Episode
 from tdgym.agents.stepper import Info, Stepper
 from tdgym.agents.traces import DUTCH, Traces
-from tdgym.wrappers.single import autoreset_mode
+from tdgym.wrappers.vectors import ResetOnly, autoreset_mode, entry
 
 
 @jit.struct
@@ -94,18 +94,18 @@ class VectorLoop:
         for i in active:
             observation, info = self._observations[i], self._infos[i]
             if self._mode is AutoresetMode.SAME_STEP and ended[i]:
-                observation, info = infos["final_obs"][i], _info(infos.get("final_info", {}), i)
+                observation, info = entry(infos, "final_obs", i), entry(infos, "final_info", i)
             self.lanes[i].observe(observation, *outcomes[i], info)
 
         if self._mode is AutoresetMode.NEXT_STEP:
             self._resetting = ended
         elif self._mode is AutoresetMode.DISABLED and ended.any():
-            self._observations, infos = self.envs.reset(options={"reset_mask": ended})
+            self._observations, infos = self.envs.reset(options=ResetOnly(ended))
             for i in np.flatnonzero(ended).tolist():
                 self._infos[i] = _info(infos, i)
 
 
-def _info(infos: dict[str, Any], i: int) -> Info:
-    if "action_mask" in infos and ("_action_mask" not in infos or infos["_action_mask"][i]):
-        return {"action_mask": infos["action_mask"][i]}
-    return None
+def _info(infos: Any, i: int) -> Info:
+    """All that an agent needs of one environment's."""
+    mask = entry(infos, "action_mask", i)
+    return None if mask is None else {"action_mask": mask}

@@ -1,5 +1,6 @@
 """One environment like those that a vector environment runs."""
 
+from dataclasses import replace
 from typing import Any, NoReturn, cast
 
 import gymnasium as gym
@@ -69,10 +70,6 @@ def _inside(envs: vector.VectorEnv[Any, Any, Any]) -> Env | None:
         return None if fresh.has_wrapper_attr("obs_rms") else fresh
     if envs.spec and envs.spec.entry_point:
         own = "num_envs", "vectorization_mode", "vector_kwargs"
-        return gym.make(envs.spec.id, **{k: v for k, v in envs.spec.kwargs.items() if k not in own})
+        arguments = {k: v for k, v in envs.spec.kwargs.items() if k not in own}
+        return gym.make(replace(envs.spec, kwargs={}), **arguments)
     return None
-
-
-def autoreset_mode(envs: vector.VectorEnv[Any, Any, Any]) -> vector.AutoresetMode:
-    declared = envs.metadata.get("autoreset_mode", vector.AutoresetMode.NEXT_STEP)
-    return vector.AutoresetMode(getattr(envs.unwrapped, "autoreset_mode", declared))

@@ -50,8 +50,12 @@ class Encoded(VectorObservationWrapper[Any, Any, Any, Any]):
         return games.action_masks()
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        infos: Any
         observations, rewards, terminated, truncated, infos = super().step(actions)
-        if "final_obs" in infos:
+        if isinstance(infos, list):
+            for info in (info for info in infos if "final_obs" in info):
+                info["final_obs"] = self.single_form.observation(info["final_obs"])
+        elif "final_obs" in infos:
             final = infos["final_obs"].copy()
             for i in np.flatnonzero(infos["_final_obs"]):
                 final[i] = self.single_form.observation(final[i])
