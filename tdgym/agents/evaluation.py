@@ -1,12 +1,15 @@
 """`evaluate`: episodes without learning, each from a seed of its own."""
 
+import copy
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
+from gymnasium.wrappers import RecordVideo
 
 from tdgym import checks
 from tdgym.agents import description, layers, pacing
@@ -22,7 +25,7 @@ from tdgym.agents.trials import (
 )
 from tdgym.envs import TASKS
 from tdgym.envs.base import NEVER
-from tdgym.envs.copying import discard, duplicate
+from tdgym.envs.copying import discard, duplicate, recorders
 
 # A greedy policy can go round in circles for ever where nothing limits an episode.
 DEFAULT_MAX_STEPS = 100_000
@@ -50,26 +53,42 @@ def evaluate(
     threads = min(checks.whole("workers", workers, high=MAX_WORKERS), len(seeds))
     checks.single_env(env)
     max_steps = checks.whole("max_steps", _step_limit(env) if max_steps is None else max_steps)
+    wanted = None if env is home else description.describe(home)
 
-    lent = [] if env.unwrapped is home.unwrapped or layers.adapting(env) else [env]
-    copies = [duplicate(env) for _ in range(threads - len(lent))]
-    try:
-        wanted = None if env is home else description.describe(home)
-        for one in lent + copies:
-            if wanted:
-                description.adopt_statistics(one, wanted)
-                if mismatch := description.difference(one, wanted):
-                    raise ValueError(f"env= does not give the agent's features: {mismatch}")
-            for layer in layers.adapting(one):
-                layer.update_running_mean = False
-        team = [
-            new_trials(one, new_player() if new_player else predict, explore, max_steps)
-            for one in lent + copies
-        ]
+    own = env.unwrapped is home.unwrapped
+    if any(isinstance(layer, RecordVideo) or not own for layer in recorders(env)):
+        threads = 1  # so that one recorder sees every episode
+    with ExitStack() as stack:
+        if own:
+            stack.callback(discard, env := duplicate(env, films="evaluation"))
+        stack.enter_context(_frozen(env))
+        if wanted:
+            description.adopt_statistics(env, wanted)
+            if mismatch := description.difference(env, wanted):
+                raise ValueError(f"env= does not give the agent's features: {mismatch}")
+        team = []
+        for thread in range(threads):
+            if thread:
+                stack.callback(discard, env := duplicate(env))
+            team.append(
+                new_trials(env, new_player() if new_player else predict, explore, max_steps)
+            )
         return _share(team, seeds, progress)
+
+
+@contextmanager
+def _frozen(env: layers.Env) -> Iterator[None]:
+    """Keep an environment's running statistics still, and afterwards put them back as they were."""
+    before = [(layer, dict(vars(layer))) for layer in layers.adapting(env)]
+    for layer in layers.normalizers(env):
+        layer.obs_rms = copy.copy(layer.obs_rms)
+    for layer, _ in before:
+        layer.update_running_mean = False
+    try:
+        yield
     finally:
-        for one in copies:
-            discard(one)
+        for layer, attributes in before:
+            vars(layer).update(attributes)
 
 
 def _share(workers: list[Worker], seeds: Seeds, progress: bool) -> Evaluation:

@@ -14,6 +14,7 @@ from gymnasium.wrappers import (
 from tdgym import checks
 from tdgym.envs import TASKS
 from tdgym.envs.base import NEVER, TaskEnv
+from tdgym.envs.copying import layers_of
 from tdgym.wrappers import ENCODERS, Encoder
 from tdgym.wrappers.single import encoder as encoder
 from tdgym.wrappers.single import own_gamma
@@ -29,7 +30,7 @@ _BEHAVIOUR = {"step", "reset", "observation"}
 
 def wrappers(env: Env) -> list[gym.Wrapper[Any, Any, Any, Any]]:
     """The wrappers around an environment, innermost first."""
-    return [*wrappers(env.env), env] if isinstance(env, gym.Wrapper) else []
+    return layers_of(env)[1:]
 
 
 def time_limits(env: Env) -> list[Any]:

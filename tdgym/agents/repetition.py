@@ -14,6 +14,7 @@ from tdgym.agents import pacing
 from tdgym.agents.learner import DIVERGED, FULL, NO_ACTION
 from tdgym.agents.loops import LOG_SIZE, CompiledLoop
 from tdgym.agents.policies import LEARNING
+from tdgym.envs.copying import discard, duplicate
 from tdgym.errors import DivergenceError
 
 if TYPE_CHECKING:
@@ -63,7 +64,9 @@ def repeat(agent: Agent, runs: int, episodes: int, weights_after: Iterable[int])
 
 def _on_copies(agent: Agent, stops: list[int], result: Runs) -> None:
     for run, (returns, lengths) in enumerate(zip(result.returns, result.lengths, strict=True)):
-        twin = copy.deepcopy(agent)
+        memo: dict[int, Any] = {}
+        env = duplicate(agent.env, memo=memo)
+        twin = copy.deepcopy(agent, memo)
         twin._seed += run
         twin._random.state[:] = _streams(twin.seed)[0]
         try:
@@ -72,6 +75,8 @@ def _on_copies(agent: Agent, stops: list[int], result: Runs) -> None:
             twin.learn(episodes=len(returns) - len(twin.history))
         except DivergenceError:
             result.diverged[run] = True
+        finally:
+            discard(env)
         ended = len(twin.history)
         returns[:ended], lengths[:ended] = twin.history.returns, twin.history.lengths
 

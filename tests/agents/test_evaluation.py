@@ -6,8 +6,17 @@ from functools import partial
 
 import gymnasium as gym
 import numpy as np
+import pygame
 import pytest
-from gymnasium.wrappers import NormalizeObservation, NormalizeReward, RescaleObservation
+from gymnasium.wrappers import (
+    NormalizeObservation,
+    NormalizeReward,
+    RecordVideo,
+    RescaleObservation,
+    TransformReward,
+)
+from imageio_ffmpeg import count_frames_and_secs
+from stable_baselines3.common.monitor import Monitor, load_results
 
 import tdgym
 from tdgym.agents import TD, AfterstateTD, CrossEntropy, Sarsa
@@ -101,21 +110,72 @@ def test_normalised_rewards_are_frozen():
     assert np.ptp(agent.evaluate(4, max_steps=20).returns) == 0
 
 
-class Rebuilt(gym.Env, gym.utils.EzPickle):
+def test_running_statistics_are_lent_only_for_the_evaluation():
+    agent, arena = Sarsa(NormalizeObservation(gym.make(CAR))), NormalizeObservation(gym.make(CAR))
+    for _ in range(2):
+        agent.learn(50).evaluate(1, env=arena, max_steps=3)
+    assert (arena.obs_rms.count < 1, arena.update_running_mean) == (True, True)
+
+
+class Prize(gym.Env):
     observation_space = action_space = gym.spaces.Discrete(1)
 
     def __init__(self):
-        gym.utils.EzPickle.__init__(self)
-        self.prize = 1
+        self.prize, self.paid = [1], 0
 
     def reset(self, *, seed=None, options=None):
         return 0, {}
 
     def step(self, action):
-        return 0, self.prize, True, False, {}
+        self.paid = self.prize[0]
+        return 0, self.paid, True, False, {}
 
 
-def test_a_copy_keeps_the_numbers_set_since_construction():
-    env = Rebuilt()
-    env.prize = 5
-    assert TD(env).evaluate(1).returns == [5]
+class Rebuilt(Prize, gym.utils.EzPickle):
+    def __init__(self):
+        gym.utils.EzPickle.__init__(self)
+        super().__init__()
+        self.simulator = threading.Lock()  # which cannot be copied
+
+
+@pytest.mark.parametrize("kind", [Prize, Rebuilt])
+@pytest.mark.parametrize("prize", [np.array([5.0]), {0: 5}, pygame.Vector2(5, 0)])
+def test_a_copy_keeps_whatever_has_been_set(kind, prize):
+    env = kind()
+    env.prize, env.clock = prize, pygame.time.Clock()
+    assert TD(env).evaluate(2, workers=2).returns.tolist() == [5, 5]
+    assert TD(env).repeat(1, 1).returns.tolist() == [[5]]
+    assert env.paid == 0
+
+
+def test_a_wrappers_function_reads_the_copy():
+    core = Prize()
+    scope = {"core": core}
+    for read in (lambda _: core.paid, lambda _, c=core: c.paid, eval("lambda _: core.paid", scope)):
+        assert TD(TransformReward(core, read)).evaluate(2, workers=2).returns.tolist() == [1, 1]
+
+
+def test_a_monitor_logs_only_the_episodes_that_it_is_given(tmp_path):
+    def monitored(name):
+        (tmp_path / name).mkdir()
+        return Monitor(car(max_episode_steps=5), f"{tmp_path}/{name}/", allow_early_resets=False)
+
+    with monitored("train") as env, monitored("test") as arena:
+        agent = Sarsa(env)
+        assert agent.repeat(2, 2).lengths.sum() == 20
+        assert agent.learn(22).evaluate(3, workers=2).returns.tolist() == [-5] * 3
+        agent.evaluate(30, env=arena, workers=2)
+    assert [len(load_results(f"{tmp_path}/{name}")) for name in ("train", "test")] == [4, 30]
+
+
+def test_each_evaluation_films_under_names_of_its_own(tmp_path):
+    inner = car(max_episode_steps=3, render_mode="rgb_array")
+    with RecordVideo(inner, f"{tmp_path}/films", lambda n: True, name_prefix="car") as env:
+        agent = Sarsa(env).learn(4)
+        agent.evaluate(2, workers=2), agent.evaluate(1)
+    names = (
+        "episode-0 episode-1 evaluation-1-episode-0 evaluation-1-episode-1 evaluation-2-episode-0"
+    )
+    films = sorted(tmp_path.glob("films/*"))
+    assert [film.stem for film in films] == [f"car-{name}" for name in names.split()]
+    assert [count_frames_and_secs(film)[0] for film in films] == [4, 2, 4, 4, 4]
