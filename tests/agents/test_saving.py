@@ -102,7 +102,7 @@ def test_a_failed_save_leaves_the_old_file(path, monkeypatch):
         raise OSError("no space left")
 
     monkeypatch.setattr(os, "fsync", full_disk)
-    with pytest.raises(OSError, match="no space"):
+    with pytest.raises(OSError, match=r"cannot write .*agent.npz: no space"):
         agent.learn(10).save(path)
     assert tdgym.load(path).steps == 10
     assert list(path.parent.iterdir()) == [path]
