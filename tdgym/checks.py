@@ -5,7 +5,7 @@ import math
 from annotationlib import Format
 from collections.abc import Collection
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, SupportsFloat
 
 import gymnasium as gym
 import numpy as np
@@ -36,6 +36,14 @@ def finite(name: str, value: Any) -> float:
     if type(value) not in (int, float) or not math.isfinite(value):
         raise ValueError(f"{name} must be a finite number, not {value!r}")
     return float(value)
+
+
+def reward(value: Any) -> float:
+    """A finite reward. Gymnasium allows whatever has `__float__`, such as True."""
+    value = _plain(value)
+    if type(value) not in (int, float) and not np.ndim(value) and isinstance(value, SupportsFloat):
+        value = float(value)
+    return finite("the reward", value)
 
 
 def fraction(name: str, value: Any) -> float:

@@ -49,7 +49,7 @@ def episode(
     while not (terminated or truncated or length == max_steps):
         action = choose(observation, info.get("action_mask"))
         observation, reward, terminated, truncated, info = env.step(action)
-        total, length = total + checks.finite("the reward", reward), length + 1
+        total, length = total + checks.reward(reward), length + 1
         yield total, length, terminated
 
 
