@@ -28,6 +28,7 @@ from tdgym.agents.features import FeatureSpace
 from tdgym.agents.history import History
 from tdgym.agents.learner import NO_ACTION, Episode, Learner, Memory, Method
 from tdgym.agents.linear import Linear, Values
+from tdgym.agents.locking import LearningLock, between_bursts
 from tdgym.agents.masks import SeenMasks
 from tdgym.agents.player import Actor, Player
 from tdgym.agents.policies import LEARNING, PREDICTING, Policy
@@ -84,6 +85,7 @@ class Agent(Settled, ABC):
         seed: int | None = None,
         check_divergence: bool = True,
     ) -> None:
+        self._lock = LearningLock()
         self._env = vector.single(env)
         self._envs = env if isinstance(env, gym.vector.VectorEnv) else None
         self._n_actions = int(layers.discrete_actions(self._env).n)
@@ -206,14 +208,16 @@ class Agent(Settled, ABC):
             progress: Show a progress bar.
         """
         players = None if overrides(self, Agent, "predict") else self._new_player
-        return evaluation.evaluate(
-            *(self._env, players, self.predict, not self._controls, episodes, seed),
-            env=env,
-            max_steps=max_steps,
-            workers=workers,
-            progress=progress,
-        )
+        with self._lock.paused():
+            return evaluation.evaluate(
+                *(self._env, players, self.predict, not self._controls, episodes, seed),
+                env=env,
+                max_steps=max_steps,
+                workers=workers,
+                progress=progress,
+            )
 
+    @between_bursts
     def predict(
         self,
         observation: Any,
@@ -228,6 +232,7 @@ class Agent(Settled, ABC):
         """
         return self._player.actions(observation, action_masks, not deterministic), state
 
+    @between_bursts
     def value(self, observation: Any, action_masks: Any = None) -> Any:
         """The value of an observation, or of each in a batch. In control, its best action's."""
         self._settle()
@@ -236,7 +241,8 @@ class Agent(Settled, ABC):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write everything to one .npz file, replacing an earlier file only once it is whole."""
-        saving.save(self, path)
+        with self._lock.paused():
+            saving.save(self, path)
 
     @classmethod
     def load(
@@ -293,6 +299,7 @@ class Agent(Settled, ABC):
         return self._alpha.shown(self._stepper.learner.step_size_now())
 
     @alpha.setter
+    @between_bursts
     def alpha(self, alpha: Any) -> None:
         self._alpha.set(alpha)
         if self._stepper.action != NO_ACTION:  # x · x depends on the features' shares
@@ -306,10 +313,12 @@ class Agent(Settled, ABC):
         return self._guard.switch.on
 
     @check_divergence.setter
+    @between_bursts
     def check_divergence(self, check: bool) -> None:
         self._guard.switch.on = checks.flag("check_divergence", check)
 
     @property
+    @between_bursts
     def weights(self) -> NDArray[np.float64]:
         """A read-only copy, of shape (actions, features) in control and (features,) in prediction.
 
@@ -322,6 +331,7 @@ class Agent(Settled, ABC):
         return weights
 
     @weights.setter
+    @between_bursts
     def weights(self, weights: ArrayLike) -> None:
         shape, given = self._weights_shape(), np.asarray(weights)
         if given.shape not in ((), shape[-1:], shape):
@@ -434,6 +444,7 @@ class Agent(Settled, ABC):
         player.consult = self._consult_player if stepper.consult else None
         return player
 
+    @between_bursts
     def _renew_policies(self) -> None:
         """Take up a newly given policy, from the next choice on."""
         learner = self._stepper.learner

@@ -12,6 +12,8 @@ from tdgym.agents.archive import Archive
 from tdgym.agents.masks import checked_mask
 from tdgym.wrappers.observations import Observations
 
+MAX_TRANSITIONS, MAX_NUMBERS = 10**7, 2**28
+
 
 class Batch:
     """Transitions, with observations as flat rows of floats and actions counted from 0."""
@@ -31,6 +33,11 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self._steps)
+
+    def room_for(self, name: str, count: int) -> int:
+        """A number of further transitions, if they would stay within the limits."""
+        most = min(MAX_TRANSITIONS, MAX_NUMBERS // (2 * self._inputs.size + int(self._actions.n)))
+        return checks.whole(name, count, high=most - len(self))
 
     def rows(self, observations: Any) -> tuple[NDArray[np.float64], tuple[int, ...]]:
         """Any number of observations as rows, and the shape in which they were stacked."""
@@ -63,7 +70,7 @@ class Batch:
             (
                 self.row(np.reshape(observation, self._inputs.shape)),
                 checks.whole("the action", action, first, first + n - 1) - first,
-                checks.finite("the reward", reward),
+                checks.reward(reward),
                 self.row(observation_next),
                 checks.flag("terminated", terminated),
                 np.ones(n, bool) if unmasked else checked_mask(mask, (n,)),
@@ -72,8 +79,9 @@ class Batch:
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """Each part of the transitions, stacked."""
+        steps = self._steps.copy()  # which another thread may be adding to
         return {
-            name: np.array([step[i] for step in self._steps], dtype).reshape(-1, *shape)
+            name: np.array([step[i] for step in steps], dtype).reshape(-1, *shape)
             for i, (name, (dtype, shape)) in enumerate(self._columns.items())
         }
 

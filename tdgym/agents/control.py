@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from tdgym import checks, jit
 from tdgym.agents.agent import Agent
 from tdgym.agents.linear import Linear, Values
+from tdgym.agents.locking import between_bursts
 from tdgym.agents.policies import EpsilonGreedy, Policy, Softmax, new_ranking
 from tdgym.agents.schedules import CONSTANT, UNLESS_OPTIMISTIC, Dial, Rate, Schedule
 from tdgym.agents.vector import AnyEnv
@@ -75,6 +76,7 @@ class ControlAgent(Agent):
         rate = None if self._default_epsilon else self._exploring.rate
         return {**super().settings, self._exploring.name: rate}
 
+    @between_bursts
     def q_values(self, observation: Any) -> NDArray[np.float64]:
         """The value of each action, along the last axis, for an observation or a batch."""
         return self._player.values(observation, self._n_actions)
@@ -85,6 +87,7 @@ class ControlAgent(Agent):
     def _default_lam(self) -> float:
         return self._usual_lam if self._local() else GLOBAL_LAM
 
+    @between_bursts
     def _explore_by(self, name: str, rate: Any) -> None:
         if name != self._exploring.name:
             raise ValueError(f"this agent explores by {self._exploring.name}, and has no {name}")

@@ -14,6 +14,7 @@ from tdgym.agents.archive import Archive
 from tdgym.agents.batch import Batch
 from tdgym.agents.divergence import MARGIN
 from tdgym.agents.history import History
+from tdgym.agents.locking import LearningLock
 from tdgym.agents.masks import checked_mask
 from tdgym.agents.scores import Evaluation
 from tdgym.errors import DivergenceError, LoadError
@@ -63,31 +64,38 @@ class FittedQ:
         self._models: dict[int, Any] = {}
         self._targets = np.zeros(0)
         self._iterations = 0
+        self._lock = LearningLock()
 
     def learn(
         self, steps: int, *, rounds: int = 5, iterations: int = 30, progress: bool = False
     ) -> Self:
         """`collect` so many steps in all, in rounds that each end with a `fit`."""
-        steps, rounds = checks.whole("steps", steps), checks.whole("rounds", rounds)
+        steps, rounds = self.batch.room_for("steps", steps), checks.whole("rounds", rounds)
         checks.whole("iterations", iterations)
-        for share in np.diff(np.linspace(0, steps, min(rounds, steps) + 1).round()):
-            self.collect(int(share)).fit(iterations, progress=progress)
+        with self._lock.learning():
+            for share in np.diff(np.linspace(0, steps, min(rounds, steps) + 1).round()):
+                self.collect(int(share)).fit(iterations, progress=progress)
         return self
 
     def collect(self, steps: int) -> Self:
         """Store the transitions of ε-greedy play from a reset. Before any `fit` it is random."""
         seed, ended = int(self._rng.integers(2**62)), True
-        for step in range(checks.whole("steps", steps)):
+        for step in range(self.batch.room_for("steps", steps)):
             if ended:
                 observation, info = self.env.reset(seed=None if step else seed)
                 total, length = 0.0, 0
             action = int(self._choose(observation, info.get("action_mask"), self._rng))
             before, outcome = self.batch.row(observation), self.env.step(action)
             observation, reward, terminated, truncated, info = outcome
-            self.batch.add(before, action, *outcome)
-            total, length, ended = total + float(reward), length + 1, terminated or truncated
-            if ended:
-                self.history.add(total, length)
+            total, length, ended = (
+                total + checks.reward(reward),
+                length + 1,
+                terminated or truncated,
+            )
+            with self._lock.burst():
+                self.batch.add(before, action, *outcome)
+                if ended:
+                    self.history.add(total, length)
         return self
 
     def sample(self, transitions: int) -> Self:
@@ -97,7 +105,7 @@ class FittedQ:
         the same states for all actions, their regressors err alike, so they compare well. It needs
         a tdgym environment, which can be started anywhere.
         """
-        count = checks.whole("transitions", transitions)
+        count = self.batch.room_for("transitions", transitions)
         if layers.task_id(self.env) is None:
             raise ValueError("sample needs a tdgym environment, to start anywhere: use collect")
         states = copy.deepcopy(self.env.unwrapped.observation_space)
@@ -123,13 +131,16 @@ class FittedQ:
                 best = np.where(data["legal_next"], self._q(data["x_next"]), -np.inf).max(axis=1)
                 targets = data["reward"] + self.gamma * np.where(data["terminated"], 0, best)
                 horizon = np.sum(self.gamma ** np.arange(self._iterations + 1))
-                if not np.abs(targets).max() <= MARGIN * (greatest_reward * horizon):
+                # A few large observations have large values, but divergence spreads to the rest.
+                usual = np.quantile(np.abs(targets), 0.99, method="lower")
+                if not (usual <= MARGIN * greatest_reward * horizon and np.isfinite(targets).all()):
                     raise DivergenceError(
                         f"the values diverged at iteration {self._iterations:,}: use a regressor "
                         "that averages its targets, such as trees or nearest neighbours"
                     )
-                self._regress(data, targets)
-                self._iterations += 1
+                with self._lock.burst():
+                    self._regress(data, targets)
+                    self._iterations += 1
                 report(done + 1)
         return self
 
@@ -152,9 +163,11 @@ class FittedQ:
         rows, batch_shape = self.batch.rows(observation)
         return self._q(rows).reshape(*batch_shape, -1)
 
-    def value(self, observation: Any) -> Any:
-        """The value of the best action, for an observation or a batch."""
-        return self.q_values(observation).max(axis=-1)
+    def value(self, observation: Any, action_masks: Any = None) -> Any:
+        """The value of the best legal action, for an observation or a batch."""
+        q = self.q_values(observation)
+        legal = True if action_masks is None else checked_mask(action_masks, q.shape)
+        return np.where(legal, q, -np.inf).max(axis=-1)
 
     def predict(
         self,

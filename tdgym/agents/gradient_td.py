@@ -14,6 +14,7 @@ from tdgym.agents import linear
 from tdgym.agents.archive import Archive
 from tdgym.agents.learner import Memory, Transition
 from tdgym.agents.linear import Linear
+from tdgym.agents.locking import between_bursts
 from tdgym.agents.policies import Policy
 from tdgym.agents.prediction import OffPolicyAgent
 from tdgym.agents.traced import LambdaAgent
@@ -103,6 +104,7 @@ class GradientTD(LambdaAgent, OffPolicyAgent):
         return self._beta
 
     @property
+    @between_bursts
     def second_weights(self) -> NDArray[np.float64]:
         """A copy of h."""
         return self._h.weights()

@@ -68,7 +68,7 @@ class Sums(NamedTuple):
 
     def save(self, archive: Archive) -> None:
         self.traces.save_traces(archive, "traces")
-        archive.put("sums", A=self.A, b=self.b)
+        archive.put("sums", A=self.A.copy(), b=self.b.copy())
 
     def loaded(self, archive: Archive) -> Self:
         self.traces.load_traces(archive, "traces")

@@ -1,5 +1,6 @@
 """Saving and opening any agent, with its environment. docs/saving.md has the format."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -24,6 +25,14 @@ def save(agent: Agent, path: str | PathLike[str]) -> None:
     archive = Archive(about(agent, agent._stepper.env))
     snapshot.write(agent, archive)
     archive.write(path)
+
+
+def checkpoint(agent: Any, path: str | PathLike[str]) -> None:
+    """Save in mid-run. A full disk may have room by the next time, so it must not end the run."""
+    try:
+        agent.save(path)
+    except OSError as error:
+        warnings.warn(f"{error}; learning goes on without this checkpoint", stacklevel=2)
 
 
 def load(cls: type, path: str | PathLike[str], env: Any, render_mode: str | None) -> Any:

@@ -15,15 +15,15 @@ if TYPE_CHECKING:
 
 
 def write(agent: Agent, archive: Archive) -> None:
-    stepper, weights = agent._stepper, agent.weights
+    stepper, steps, weights = agent._stepper, agent.steps, agent.weights
     learner, episode = stepper.learner, stepper.learner.episode
     if not np.isfinite(weights).all():
         raise ValueError("the weights have overflowed, so there is nothing worth saving")
     seeded = agent._trainer.env_seeded
     archive.about["position"] = description.position(stepper.env) if seeded else None
-    archive.arrays |= {"weights": weights, "steps": agent.steps}
+    archive.arrays |= {"weights": weights, "steps": steps}
     archive.put("optimism", paid=learner.clock.paid, underrated=learner.clock.underrated)
-    archive.put("random", learning=learner.policy.random.state)
+    archive.put("random", learning=learner.policy.random.state.copy())
     archive.put("random", predicting=agent._player.actor.policy.random.state)
     archive.put(
         "episode",
@@ -38,6 +38,8 @@ def write(agent: Agent, archive: Archive) -> None:
     )
     for part in (learner.memory, learner.guard, stepper.history, stepper.masks):
         part.save(archive)
+    if agent.steps != steps:
+        raise RuntimeError("another thread called observe during save: save between its steps")
 
 
 def restore(agent: Agent, archive: Archive) -> None:

@@ -100,7 +100,7 @@ class Stepper:
             raise RuntimeError("observe() must follow act(): there is no action to learn about")
         flat = self.inputs.one(observation)
         if type(reward) is not float:
-            reward = checks.finite("the reward", reward)
+            reward = checks.reward(reward)
         if type(terminated) is not bool or type(truncated) is not bool:
             terminated = checks.flag("terminated", terminated)
             truncated = checks.flag("truncated", truncated)
@@ -124,7 +124,7 @@ class Stepper:
                 status = self._observe(flat, reward, terminated, truncated)
             if status in (BAD_REWARD, BAD_OBSERVATION):
                 self.allow(legal)
-                checks.finite("the reward", reward)
+                checks.reward(reward)
                 raise self.inputs.reject(flat)
             episode = self.learner.episode
             action = episode.action
@@ -155,7 +155,8 @@ class Stepper:
         return (
             self.action >= 0
             and self.learner.episode.whole
-            and not self.watch.differ(self.watch.mark(), self.mark)
+            and self.watch.counts
+            and not self.watch.moved(self.mark)
             and self.watch.differ(self.mark, self.mark_before)
         )
 

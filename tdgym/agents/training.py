@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tdgym.agents import pacing
+from tdgym.agents import pacing, watch
+from tdgym.agents.learner import NO_ACTION
 from tdgym.agents.loops import CompiledLoop, PythonLoop
 from tdgym.agents.stepper import Stepper
 from tdgym.agents.vector import Vector
@@ -45,19 +46,23 @@ class Trainer:
         every: int,
     ) -> None:
         """Learn for `budget` steps or episodes, as `unit` says."""
-        clock = self.stepper.learner.clock
-        done, stop, loop = 0, 0, None
-        with pacing.progress_bar(progress, "learning", budget, unit) as report:
+        clock, lock = self.stepper.learner.clock, self.agent._lock
+        done, stop, loop, untouched = 0, 0, None, False
+        with lock.learning(), pacing.progress_bar(progress, "learning", budget, unit) as report:
             while done < budget:
                 if loop is None or done >= stop:  # a callback may have changed anything
-                    loop = self._ready() if envs is None else self._ready_lanes(envs)
+                    with lock.burst():
+                        loop = (
+                            self._ready_lanes(envs, untouched) if envs else self._ready(untouched)
+                        )
                     stop = min(done - done % every + every, budget) if callback else budget
                 pace = self._paces[type(loop)]
                 steps = min(pace.steps, stop - done) if unit == "steps" else pace.steps
                 episodes = stop - done if unit == "episodes" else NEVER
 
-                count, steps_before, started = getattr(clock, unit), clock.steps, time.monotonic()
-                with pacing.interrupt_held() as interrupted:
+                count, steps_before = getattr(clock, unit), clock.steps
+                with lock.burst(), pacing.interrupt_held() as interrupted:
+                    started = time.monotonic()
                     loop.run(steps, episodes, interrupted)
                 pace.adjust(clock.steps - steps_before, time.monotonic() - started)
                 done += getattr(clock, unit) - count
@@ -66,13 +71,24 @@ class Trainer:
                     report(done, f"recent return {history.recent_return():,.4g}")
                 else:
                     report(done)
-                if callback and done >= stop and pacing.says_stop(callback(self.agent)):
-                    break
+                if callback and done >= stop:
+                    stopped, untouched = self._call_back(callback, loop)
+                    if stopped:
+                        break
 
-    def _ready(self) -> CompiledLoop | PythonLoop:
+    def _call_back(self, callback: Callable[[Any], Any], loop: Any) -> tuple[bool, bool]:
+        """Whether it says to stop, and whether it has left alone an environment with no count."""
+        lanes = isinstance(loop, VectorLoop)
+        if (loop if lanes else self.stepper).watch.counts:
+            return pacing.says_stop(callback(self.agent)), False
+        with watch.counting(loop.envs if lanes else self.stepper.env) as calls:
+            return pacing.says_stop(callback(self.agent)), not calls
+
+    def _ready(self, untouched: bool) -> CompiledLoop | PythonLoop:
         """Make sure that an episode of the agent's own is running, and choose the loop."""
         agent, stepper = self.agent, self.stepper
-        if agent.steps == 0 or not stepper.can_continue():
+        if agent.steps == 0 or not (untouched or stepper.can_continue()):
+            stepper.action = NO_ACTION
             seed = agent.seed if agent.steps == 0 else None if self.env_seeded else self._new_seed()
             agent.act(*stepper.env.reset(seed=seed))
             self.env_seeded = True
@@ -84,7 +100,7 @@ class Trainer:
             self._compiled = CompiledLoop(stepper)
         return self._compiled
 
-    def _ready_lanes(self, envs: Vector) -> VectorLoop:
+    def _ready_lanes(self, envs: Vector, untouched: bool) -> VectorLoop:
         self.stepper.abandon()  # the lanes cannot see updates that its traces are holding back
         if self.vector_loop is None or self.vector_loop.envs is not envs:
             lanes = [self.agent._new_lane() for _ in range(envs.num_envs)]
@@ -95,7 +111,7 @@ class Trainer:
         # of the others. The default step size allows for that.
         traced = self.agent.settings.get("lam", 0) > 0
         self.agent._alpha.dial.cap(min(1, LANES_AT_FULL_STEP / envs.num_envs) if traced else 1)
-        self.vector_loop.ready(self._new_seed())
+        self.vector_loop.ready(self._new_seed(), untouched)
         return self.vector_loop
 
     def _new_seed(self) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from tdgym import jit
-from tdgym.agents import vector
+from tdgym.agents import vector, watch
 from tdgym.agents.features import Features
 from tdgym.agents.learner import NO_ACTION, Episode
 from tdgym.agents.stepper import Info, Stepper
@@ -53,17 +53,21 @@ class VectorLoop:
 
     Attributes:
         seeded: Whether the environments have been given a seed.
+        watch: Notices when others use them, if it can.
     """
 
     def __init__(self, envs: vector.Vector, lanes: Sequence[Stepper]) -> None:
         self.envs, self.lanes = envs, lanes
         self.seeded = False
         self._mode = autoreset_mode(envs)
-        self._fingerprint: list[Any] | None = None
+        self.watch = watch.over(envs)
+        self._mark: Any = None
 
-    def ready(self, seed: int) -> None:
-        """Start new episodes, unless the environments are just as this loop left them."""
-        if vector.fingerprint(self.envs) != self._fingerprint:
+    def ready(self, seed: int, untouched: bool) -> None:
+        """Start new episodes, unless the environments are known to be as this loop left them."""
+        if self._mark is None or not (
+            untouched or (self.watch.counts and not self.watch.moved(self._mark))
+        ):
             self._observations, infos = self.envs.reset(seed=None if self.seeded else seed)
             self._infos = [_info(infos, i) for i in range(len(self.lanes))]
             self._resetting = np.zeros(len(self.lanes), bool)
@@ -75,10 +79,10 @@ class VectorLoop:
         """Go on for at least so many steps or episodes, whichever end first."""
         clock = self.lanes[0].learner.clock
         steps, episodes = clock.steps + steps, clock.episodes + episodes
-        self._fingerprint = None
+        self._mark = None
         while clock.steps < steps and clock.episodes < episodes and not interrupted:
             self._step()
-        self._fingerprint = vector.fingerprint(self.envs)
+        self._mark = self.watch.mark()
 
     def _step(self) -> None:
         # In the next-step mode, a step after an ending is a reset, which must not be learned from.

@@ -1,21 +1,28 @@
 """Noticing that someone else has stepped or reset an agent's environment.
 
-A watch takes marks of where the environment stands, and compares them.
+A watch takes marks of where the environment stands, by a count that the environment keeps.
 """
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
-import numpy as np
+from gymnasium.vector import SyncVectorEnv
 
 from tdgym.agents import layers
 from tdgym.envs.base import RESET_TICKS, TaskEnv
-
-LARGEST_COPIED = 4096
-_PLAIN = int, float, str, bytes, tuple, list, np.ndarray, np.generic, type(None)
+from tdgym.envs.vector import TaskVectorEnv
 
 
 class Watch:
-    """Never notices anything, as suits an environment that only `learn` can reach."""
+    """For an environment that keeps no count. It notices nothing.
+
+    Attributes:
+        counts: Whether it would notice.
+    """
+
+    counts = False
 
     def mark(self) -> Any:
         return 0
@@ -37,70 +44,100 @@ class Watch:
 
 
 class TaskWatch(Watch):
-    """For our environments, which count their steps and resets."""
+    """For our environments and vectors, which count their steps and resets."""
 
-    def __init__(self, task: TaskEnv) -> None:
+    counts = True
+
+    def __init__(self, task: Any) -> None:
         self.task = task
 
     def mark(self) -> Any:
         return self.task.ticks
 
     def moved(self, mark: int | None) -> bool:
-        return self.task.ticks != mark
+        return bool(self.task.ticks != mark)
 
     def follow(self, mark: int | None) -> int | None:
-        ticks = self.task.ticks
+        ticks: int = self.task.ticks
         return ticks if mark is None or ticks - mark < RESET_TICKS else None
 
     def at_start(self) -> bool:
         return self.task.last_action is None
 
 
-class ForeignWatch(Watch):
-    """For other environments, by their time limit's count and their plain attributes."""
+class Stamp(int):
+    """A count that has been seen. Any step or reset replaces it, even by one of equal value."""
 
-    def __init__(self, env: layers.Env) -> None:
-        self.core = env.unwrapped
-        self.limit = next(iter(layers.time_limits(env)), None)
+
+class LimitWatch(Watch):
+    """For other environments, by the count that their time limit keeps."""
+
+    counts = True
+
+    def __init__(self, limit: Any) -> None:
+        self.limit = limit
 
     def mark(self) -> Any:
-        attributes = vars(self.core).copy()
-        for name, value in attributes.items():  # copy what may be changed in place
-            if type(value) is np.ndarray and value.size <= LARGEST_COPIED:
-                attributes[name] = value.tobytes()
-            elif type(value) is list and len(value) <= LARGEST_COPIED:
-                attributes[name] = value.copy()
-        return self.limit and self.limit._elapsed_steps, attributes
+        count = self.limit._elapsed_steps
+        if type(count) is not Stamp:
+            count = self.limit._elapsed_steps = Stamp(count or 0)
+        return count
 
     def moved(self, mark: Any) -> bool:
-        # Between two steps, rendering may change attributes, so a count is trusted over them.
-        if mark is not None and self.limit:
-            return bool(self.limit._elapsed_steps != mark[0])
-        return super().moved(mark)
+        return self.limit._elapsed_steps is not mark
 
     def differ(self, mark: Any, other: Any) -> bool:
-        if other is None or mark[0] != other[0]:
-            return True
-        return any(_changed(value, other[1].get(name)) for name, value in mark[1].items())
+        return mark is not other
 
     def follow(self, mark: Any) -> Any:
         new = self.mark()
-        return None if mark and mark[0] and new[0] < mark[0] else new
+        return None if mark is not None and new is not mark and new <= mark else new
 
     def at_start(self) -> bool:
-        return not (self.limit and self.limit._elapsed_steps)
+        return not self.limit._elapsed_steps
 
 
-def _changed(value: Any, was: Any) -> bool:
-    if value is was or not (isinstance(value, _PLAIN) and isinstance(was, _PLAIN)):
-        return False
-    if type(value) is list and type(was) is list:
-        return len(value) != len(was) or any(map(_changed, value, was, strict=True))
-    return value != was if type(value) is type(was) is bytes else repr(value) != repr(was)
+class SyncWatch(Watch):
+    """For a vector of environments in this process."""
+
+    def __init__(self, envs: SyncVectorEnv) -> None:
+        self.watches = [over(env) for env in envs.envs]
+        self.counts = all(watch.counts for watch in self.watches)
+
+    def mark(self) -> Any:
+        return [watch.mark() for watch in self.watches]
+
+    def moved(self, mark: Any) -> bool:
+        return any(watch.moved(own) for watch, own in zip(self.watches, mark, strict=True))
 
 
-def over(env: layers.Env) -> Watch:
+def over(env: Any) -> Watch:
+    """The watch for an environment or a vector."""
     core = env.unwrapped
-    return (
-        TaskWatch(core) if isinstance(core, TaskEnv) and layers.task_id(env) else ForeignWatch(env)
-    )
+    if isinstance(core, TaskEnv | TaskVectorEnv):
+        return TaskWatch(core)
+    if isinstance(core, SyncVectorEnv):
+        return SyncWatch(core)
+    limits = layers.time_limits(env)
+    return LimitWatch(limits[0]) if limits else Watch()
+
+
+@contextmanager
+def counting(env: Any) -> Iterator[list[str]]:
+    """Yields a list of the steps and resets during the block, for an environment with no count."""
+    core, calls = env.unwrapped, list[str]()
+    own = {name: vars(core)[name] for name in ("step", "reset") if name in vars(core)}
+    for name in ("step", "reset"):
+        vars(core)[name] = partial(_noted, calls, name, getattr(core, name))
+    try:
+        yield calls
+    finally:
+        del core.step, core.reset
+        vars(core).update(own)
+
+
+def _noted(
+    calls: list[str], name: str, method: Callable[..., Any], /, *given: Any, **named: Any
+) -> Any:
+    calls.append(name)
+    return method(*given, **named)

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.kernel_approximation import Nystroem
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeRegressor
@@ -11,6 +11,7 @@ from sklearn.tree import DecisionTreeRegressor
 import tdgym
 from tdgym import analysis
 from tdgym.agents import FittedQ, LocallyWeighted
+from tests.helpers import Spaces
 
 
 def test_a_tree_on_a_table_is_value_iteration():
@@ -82,3 +83,17 @@ def test_mistakes_are_explained():
         FittedQ(env, LocallyWeighted()).fit()
     with pytest.raises(ValueError, match="use collect"):
         FittedQ(gym.make("MountainCar-v0"), LocallyWeighted()).sample(10)
+
+
+@pytest.mark.parametrize("method", ["sample", "collect", "learn"])
+def test_more_transitions_than_would_fit_are_refused_at_once(method):
+    agent = FittedQ(gym.make("tdgym/PuddleWorld-v0"), LocallyWeighted())
+    with pytest.raises(ValueError, match="at most 10,000,000"):
+        getattr(agent, method)(10**10)
+
+
+def test_one_large_observation_is_not_divergence():
+    agent = FittedQ(Spaces(gym.spaces.Box(-np.inf, np.inf, (1,)), 1), LinearRegression(), gamma=0.5)
+    for x in np.linspace(-1, 1, 500):
+        agent.batch.add([x], 0, [1000 if x == 1 else 0], x, False)
+    assert np.isfinite(agent.fit(2).value([0]))

@@ -98,7 +98,7 @@ def test_a_saved_agent_goes_on_alike(make, tmp_path):
 @pytest.mark.parametrize("name", ["MountainCar-v0", "CliffWalking-v1", "Taxi-v4"])
 def test_short_learns_add_up_on_other_environments(name):
     def make():
-        env = gym.make(name)
+        env = gym.make(name, max_episode_steps=200)
         return Sarsa(TileCoding(env) if name == "MountainCar-v0" else env, seed=0)
 
     agent = make()
@@ -236,7 +236,9 @@ def test_nothing_leaks_when_someone_else_uses_the_environment(meddle, name, go_o
     assert agent.history.lengths.tolist() == [200]
 
 
-@pytest.mark.parametrize("make", [lambda: walk(max_jump=1), lambda: gym.make("CliffWalking-v1")])
+@pytest.mark.parametrize(
+    "make", [lambda: walk(max_jump=1), lambda: gym.make("CliffWalking-v1", 99)]
+)
 def test_a_reset_to_the_same_observation_is_noticed(make):
     agent = TD(make(), policy=lambda _: int(agent.env.action_space.n) - 1)
     by_hand(agent, 1, seed=2)
@@ -276,25 +278,66 @@ def test_only_the_log_grows():
     assert grown < 30 * len(agent.history) + 50_000
 
 
-def test_state_changed_in_place_is_noticed():
-    class Corridor(gym.Env):
-        observation_space = action_space = gym.spaces.Discrete(1)
+class Corridor(gym.Env):
+    """Nine steps that all look alike, with its state where no one would look for it."""
 
-        def __init__(self):
-            self.place = np.zeros(1)
+    observation_space = action_space = gym.spaces.Discrete(1)
 
-        def reset(self, *, seed=None, options=None):
-            self.place[:] = 0
-            return 0, {}
+    def __init__(self):
+        self.state, self.frames = {}, 0
 
-        def step(self, action):
-            self.place += 1
-            return 0, 0.0, self.place.item() == 9, False, {}
+    def reset(self, *, seed=None, options=None):
+        self.state["place"] = 0
+        return 0, {}
 
-    agent = TD(Corridor()).learn(5).learn(6)
-    agent.env.reset()
-    assert agent.learn(episodes=1).history.lengths.tolist() == [9, 9]
-    assert agent.steps == 20
+    def step(self, action):
+        self.state["place"] += 1
+        return 0, True, self.state["place"] == 9, False, {}
+
+    def render(self):
+        self.frames += 1
+
+
+def corridors(limit=None):
+    return gym.vector.SyncVectorEnv([lambda: TimeLimit(Corridor(), limit) if limit else Corridor()])
+
+
+def test_drawing_ends_no_episode():
+    agent, over = TD(Corridor()), False
+    observation, info = agent.env.reset()
+    while not over:
+        observation, reward, over, *rest = agent.env.step(agent.act(observation, info))
+        agent.observe(observation, reward, over, *rest)
+        agent.env.render()
+    assert agent.history.returns.tolist() == [9]
+
+
+@pytest.mark.parametrize(
+    ("make", "steps"),
+    [
+        (Corridor, 14),
+        (corridors, 14),
+        (lambda: TimeLimit(Corridor(), 99), 9),
+        (lambda: corridors(99), 9),
+    ],
+)
+def test_learn_goes_on_with_an_episode_only_where_a_count_vouches_for_it(make, steps):
+    assert TD(make()).learn(5).learn(episodes=1).steps == steps
+    agent = TD(make()).learn(5)
+    agent.env.step(agent.env.action_space.sample())
+    assert agent.learn(episodes=1).history.lengths.tolist() == [9]
+
+
+@pytest.mark.parametrize("make", [Corridor, corridors])
+def test_with_no_count_a_callback_ends_an_episode_only_if_it_plays(make):
+    def play_once(agent):
+        if agent.steps == 4:
+            agent.env.step(agent.env.action_space.sample())
+
+    quiet = TD(make()).learn(18, callback=lambda agent: agent.evaluate(1), every=2)
+    assert quiet.history.lengths.tolist() == [9, 9]
+    assert TD(make()).learn(18, callback=play_once, every=2).history.lengths.tolist() == [9]
+    assert "step" not in vars(quiet.env)
 
 
 def test_a_reset_between_act_and_observe_is_not_learned_from():

@@ -21,6 +21,7 @@ from tdgym.agents.backgammon.search import MAX_PLIES, Search, new_search
 from tdgym.agents.backgammon.training import ROUND, Team
 from tdgym.agents.evaluation import MAX_WORKERS
 from tdgym.agents.history import History
+from tdgym.agents.locking import LearningLock
 from tdgym.agents.masks import SeenMasks
 from tdgym.agents.plain import Savable
 from tdgym.agents.player import Actor, Player
@@ -79,6 +80,7 @@ class TDGammon(Savable):
         plies: int = 1,
         seed: int | None = None,
     ) -> None:
+        self._lock = LearningLock()
         self._env = gym.make(BACKGAMMON) if env is None else env
         if not is_backgammon(self._env):
             raise ValueError(
@@ -125,6 +127,7 @@ class TDGammon(Savable):
         unit, budget, every = pacing.budget({"steps": steps, "episodes": episodes}, callback, every)
         workers, done = checks.whole("workers", workers, high=MAX_WORKERS), 0
         with (
+            self._lock.learning(),
             closing(self._team(workers)) as team,
             pacing.progress_bar(progress, "learning", budget, unit) as report,
         ):
@@ -136,7 +139,7 @@ class TDGammon(Savable):
                 games = min(
                     ROUND * workers, left if unit == "episodes" else max(left // 200, workers)
                 )
-                with pacing.interrupt_held():
+                with self._lock.burst(), pacing.interrupt_held():
                     turns = self._train(team, games)
                 report(done := done + (games if unit == "episodes" else turns))
                 if callback and done >= due and pacing.says_stop(callback(self)):
@@ -206,9 +209,10 @@ class TDGammon(Savable):
         """Write everything to one .npz file, replacing an earlier file only once it is whole."""
         known = layers.is_rebuildable(self.env)  # the weights owe nothing to the environment
         archive = Archive(saving.about(self, self.env if known else gym.make(BACKGAMMON)))
-        archive.arrays |= {"games": self.games, "steps": self.steps}
-        archive.put("weights", **self.weights)
-        (self.history if history else History(self.env)).save(archive)
+        with self._lock.paused():
+            archive.arrays |= {"games": self.games, "steps": self.steps}
+            archive.put("weights", **self.weights)
+            (self.history if history else History(self.env)).save(archive)
         archive.write(path)
 
     @classmethod

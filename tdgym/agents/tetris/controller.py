@@ -11,6 +11,7 @@ from tdgym.agents import evaluation, layers, linear, rows, saving
 from tdgym.agents.agent import overrides
 from tdgym.agents.archive import Archive
 from tdgym.agents.features import FeatureSpace
+from tdgym.agents.locking import LearningLock
 from tdgym.agents.masks import SeenMasks
 from tdgym.agents.plain import Savable
 from tdgym.agents.player import Actor, Player
@@ -32,6 +33,7 @@ class Controller(Savable):
 
     def __init__(self, env: layers.Env, weights: ArrayLike, *, values: bool = False) -> None:
         checks.single_env(env)
+        self._lock = LearningLock()
         self._env, self._values = env, checks.flag("values", values)
         self._reading = rows.AFTERSTATE_VALUES if values else rows.NEVER_LOSING
         self._n_actions = int(layers.discrete_actions(env).n)
@@ -81,7 +83,8 @@ class Controller(Savable):
     def save(self, path: str | PathLike[str]) -> None:
         """Write everything to one .npz file, replacing an earlier file only once it is whole."""
         archive = Archive(saving.about(self, self.env))
-        self._write(archive)
+        with self._lock.paused():
+            self._write(archive)
         archive.write(path)
 
     @classmethod

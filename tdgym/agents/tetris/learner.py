@@ -11,7 +11,7 @@ import joblib
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tdgym import checks
+from tdgym import checks, files
 from tdgym.agents import layers, pacing, saving
 from tdgym.agents.archive import Archive
 from tdgym.agents.evaluation import MAX_WORKERS
@@ -94,11 +94,14 @@ class BatchLearner(Controller):
             progress: Show a progress bar.
             callback: Called with the learner after each iteration. If it returns False, learning
                 stops.
-            checkpoint: A file to `save` to after each iteration.
+            checkpoint: A file to `save` to after each iteration. A failure there only warns.
         """
         unit, budget, _ = pacing.budget({"steps": steps, "iterations": iterations}, callback)
+        if checkpoint is not None:
+            files.check_writable(checkpoint)
         start, workers = getattr(self, unit), joblib.cpu_count() if workers is None else workers
         with (
+            self._lock.learning(),
             ThreadPoolExecutor(checks.whole("workers", workers, high=MAX_WORKERS)) as pool,
             pacing.progress_bar(progress, "learning", budget, unit) as report,
         ):
@@ -106,7 +109,7 @@ class BatchLearner(Controller):
                 with pacing.interrupt_held() as stop, suppress(Stopped):
                     self._iterate(pool, stop)
                     if checkpoint is not None:
-                        self.save(checkpoint)
+                        saving.checkpoint(self, checkpoint)
                 if stop:  # a handler of the user's has let the work go on
                     continue
                 report(getattr(self, unit) - start, f"{self.curve.means[-1]:,.0f} lines")
@@ -169,10 +172,12 @@ class BatchLearner(Controller):
         if keeps_best and to_beat == UNTESTED:
             to_beat = float(np.mean([game.lines() for game in test(self.weights)]))
         cut_short = sum(game.pieces() == max_pieces for game in games)
-        self.curve = self.curve.longer(weights, [game.lines() for game in games], cut_short, pieces)
-        self._search, self._to_beat = search, max(to_beat, self.curve.means[-1])
-        if not keeps_best or self.curve.means[-1] >= to_beat:
-            self._assign(weights)
+        lines = [game.lines() for game in games]
+        with self._lock.burst():
+            self.curve = self.curve.longer(weights, lines, cut_short, pieces)
+            self._search, self._to_beat = search, max(to_beat, self.curve.means[-1])
+            if not keeps_best or self.curve.means[-1] >= to_beat:
+                self._assign(weights)
 
     def _replace_weights(self, weights: ArrayLike) -> None:
         self._assign(weights)

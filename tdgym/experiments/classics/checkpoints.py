@@ -1,10 +1,12 @@
 """Long training inside an experiment, which goes on where it stopped if it is run again."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import tdgym
 from tdgym.agents import TDGammon
+from tdgym.agents.saving import checkpoint
 
 
 def trained(learner: Any, budget: int, folder: Path | None, name: str) -> Any:
@@ -19,7 +21,7 @@ def trained(learner: Any, budget: int, folder: Path | None, name: str) -> Any:
     path = folder and folder / f"{name}-{learner.seed}.npz"
     if path and path.exists():
         learner = tdgym.load(path)
-    options: Any = {"callback": lambda so_far: so_far.save(path), "progress": True} if path else {}
+    options: Any = {"callback": partial(checkpoint, path=path), "progress": True} if path else {}
     if isinstance(learner, TDGammon):
         return learner.learn(episodes=budget - learner.games, **options)
     return learner.learn(iterations=budget - learner.iterations, **options)

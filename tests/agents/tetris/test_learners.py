@@ -124,3 +124,17 @@ def test_actions_other_than_the_rows_of_afterstates_are_refused():
     env.action_space = gym.spaces.Discrete(99)
     with pytest.raises(ValueError, match="40 rows of afterstates for 99 actions"):
         agents.Controller(env, np.ones(22))
+
+
+def test_a_checkpoint_is_tried_first_and_a_later_failure_ends_nothing(tmp_path, monkeypatch):
+    def full_disk(descriptor):
+        raise OSError("no space left")
+
+    env = AfterstateFeatures(gym.make("tdgym/Tetris-v0", height=6), "dt")
+    learner, file = agents.CrossEntropy(env, population=10), tmp_path / "file"
+    file.touch()
+    with pytest.raises(OSError, match=r"cannot write .*inside"):
+        learner.learn(iterations=1, checkpoint=file / "inside.npz")
+    monkeypatch.setattr("os.fsync", full_disk)
+    with pytest.warns(UserWarning, match="cannot write .*file: no space left; learning goes on"):
+        assert learner.learn(iterations=2, checkpoint=file).iterations == 2
