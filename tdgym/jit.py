@@ -20,6 +20,8 @@ import inspect
 import itertools
 import math
 import operator
+import pickle
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -30,7 +32,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import caching, cgutils
 from numba.core.registry import cpu_target
 from numba.core.typeconv import Conversion
 from numba.core.typing.templates import AbstractTemplate, infer_global
@@ -73,6 +75,7 @@ def struct[C: type](cls: C) -> C:
     # The type must be true even with no fields, or Numba would leave `self` out of calls.
     numba_type = type(cls.__name__, (types.NamedTuple,), {"__bool__": lambda self: True})
     _STRUCTS[cls] = numba_type
+    cls.__reduce__ = lambda self: (_revived, (cls, *self))  # type: ignore[assignment,method-assign,misc]
     register_model(numba_type)(models.TupleModel)
     for name, method in vars(cls).items():
         if inspect.isfunction(method) and not name.startswith("_"):
@@ -110,6 +113,9 @@ class Variables:
         self.memory = np.zeros((), self.dtype)
         for name, value in values.items():
             self.memory[name] = value
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.memory = _writable(state["memory"])
 
 
 def _variable(name: str) -> property:
@@ -176,7 +182,7 @@ class Generators:
         return self._all[i]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, addresses=np.zeros_like(state["addresses"]))
+        vars(self).update(state, addresses=np.zeros(len(state["_all"]), np.intp))
         for i, rng in enumerate(self._all):
             if rng is not None:
                 self.seed(i, rng)
@@ -260,6 +266,33 @@ def arrays_in(owner: Any) -> Iterator[NDArray[Any]]:
         yield from {id(array): array for field in owner for array in arrays_in(field)}.values()
     elif isinstance(owner, Variables | np.ndarray):
         yield owner.memory if isinstance(owner, Variables) else owner
+
+
+class Portable:
+    """Lets an object that holds kernels, or their arrays, be copied and pickled."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return without_kernels(vars(self))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({name: _writable(value) for name, value in state.items()})
+
+
+def _revived(cls: type, *fields: Any) -> Any:
+    return cls(*map(_writable, fields))
+
+
+def _writable(value: Any) -> Any:
+    """joblib and Dask hand large arrays over read-only. All who share one get the same copy."""
+    if not isinstance(value, np.ndarray) or value.flags.writeable:
+        return value
+    if id(value) not in _COPIES:
+        _COPIES[id(value)] = np.array(value)
+        weakref.finalize(value, _COPIES.pop, id(value))
+    return _COPIES[id(value)]
+
+
+_COPIES: dict[int, NDArray[Any]] = {}
 
 
 def without_kernels(attributes: dict[str, Any]) -> dict[str, Any]:
@@ -437,12 +470,45 @@ def _compile(
     kernel = numba.njit(nogil=nogil, no_cfunc_wrapper=True, _nrt=counted)(entry)
     if all(module.partition(".")[0] == "tdgym" for module in _modules(function, layout)):
         with suppress(RuntimeError):  # no writable folder: compile each time
-            kernel.enable_caching()
+            kernel._cache = _Cache(entry)
     kernel.compile((types.int64, *arguments))
     kernel.disable_compile()
     if kernel.stats.cache_path and kernel.stats.cache_misses:
         _prune(Path(kernel.stats.cache_path))
     return kernel
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """Whatever is wrong with the files, or with their folder, costs only the compiling."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file.__class__ = _CheckedFiles
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with suppress(Exception):  # damage can surface as almost any
+            return super().load_overload(signature, context)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(signature, compiled)
+
+
+class _CheckedFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
+    """Keeps a digest with the machine code, which would run even if it were damaged."""
+
+    def _load_index(self) -> Any:
+        with suppress(Exception):
+            return super()._load_index()
+        return {}
+
+    def _save_data(self, name: str, data: Any) -> None:
+        packed = self._dump(data)
+        super()._save_data(name, (_digest(packed), packed))
+
+    def _load_data(self, name: str) -> Any:
+        digest, packed = super()._load_data(name)
+        return pickle.loads(packed) if digest == _digest(packed) else None
 
 
 def _modules(*parts: Any) -> Iterator[str]:

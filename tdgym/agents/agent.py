@@ -18,10 +18,12 @@ from tdgym.agents import (
     pacing,
     repetition,
     saving,
+    snapshot,
     vector,
     watch,
     world,
 )
+from tdgym.agents.archive import Archive
 from tdgym.agents.description import describe, difference
 from tdgym.agents.divergence import Guard, Scales, Switch
 from tdgym.agents.features import FeatureSpace
@@ -264,6 +266,13 @@ class Agent(Settled, ABC):
             LoadError: The file is damaged or foreign, or `env` gives other features.
         """
         agent: Self = saving.load(cls, path, env, render_mode)
+        return agent
+
+    @classmethod
+    def restored(cls, archive: Archive, env: AnyEnv) -> Self:
+        """The one in an opened file."""
+        agent = cls(env, **saving.settings_in(archive, cls))
+        snapshot.restore(agent, archive)
         return agent
 
     # Settings and state

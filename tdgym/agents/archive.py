@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import checks, files
+from tdgym.agents.migration import MIGRATIONS
 from tdgym.errors import LoadError
 
-FORMAT, VERSION = "tdgym-agent", 1
+FORMAT, VERSION = "tdgym-agent", 2
 MAX_BYTES = 2**33
 
 
@@ -67,9 +68,12 @@ def read(file: BinaryIO) -> Archive:
         about = json.loads(npz["about"].item()) if "about" in npz.files else {}
         if about.get("format") != FORMAT:
             raise LoadError("it was not written by a tdgym agent's save()")
-        if about["version"] != VERSION:
+        if about["version"] not in (*MIGRATIONS, VERSION):
             raise LoadError(
-                f"it has format version {about['version']}, and this tdgym reads version "
+                f"it has format version {about['version']}, and this tdgym reads up to version "
                 f"{VERSION}: upgrade tdgym"
             )
-        return Archive(about, dict(npz))
+        arrays = dict(npz)
+    for version in range(about["version"], VERSION):
+        MIGRATIONS[version](about, arrays)
+    return Archive(about, arrays)

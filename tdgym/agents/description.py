@@ -4,7 +4,7 @@ Nothing that a description names is ever imported. Names are only looked up in o
 """
 
 import json
-from typing import Any
+from typing import Any, NoReturn
 
 import gymnasium as gym
 import numpy as np
@@ -16,7 +16,7 @@ from tdgym.agents import layers
 from tdgym.envs import TASKS
 from tdgym.envs.base import TaskEnv
 from tdgym.errors import LoadError
-from tdgym.wrappers import ENCODERS, Encoder
+from tdgym.wrappers import ENCODERS, ActionRows, Encoder
 from tdgym.wrappers.single import StandIn
 
 type Description = dict[str, Any]
@@ -25,6 +25,8 @@ MOST_BOUNDS = 4096
 # Wrappers that change nothing for an agent, and so can be left out of a rebuilt environment.
 _ONLOOKERS = {"Wrapper", "Monitor", "RecordEpisodeStatistics", "RecordVideo"}
 _ONLOOKERS |= {"HumanRendering", "RenderCollection", "ActionMasker"}
+_LIBRARIES = {"tdgym", "gymnasium", "stable_baselines3", "sb3_contrib"}  # whose names those are
+_NO_OPPONENT = "its opponent, or a wrapper, could not be saved: pass that environment as env="
 _ROLES = {
     gym.ObservationWrapper: "observes",
     gym.RewardWrapper: "alters",
@@ -39,14 +41,15 @@ def describe(env: layers.Env) -> Description:
         k: v for k, v in (core.spec.kwargs if core.spec else {}).items() if k != "render_mode"
     }
     stack = [core.encoder] if isinstance(core, StandIn) and core.encoder else []
+    wrappers = [w for w in [*stack, *layers.wrappers(env)] if type(w) not in layers.CHECKERS]
+    described = [_wrapper(layer) for layer in wrappers]
+    watching = [w for w, about in zip(wrappers, described, strict=True) if _looks_on(about)]
     return {
         "id": layers.task_id(env) or (core.spec.id if core.spec else type(core).__name__),
-        "known": layers.is_rebuildable(env),
+        "known": layers.is_rebuildable(env, watching),
         "opaque": isinstance(core, StandIn),
         "settings": _plain(core.settings if isinstance(core, TaskEnv) else arguments),
-        "wrappers": [
-            _wrapper(w) for w in [*stack, *layers.wrappers(env)] if type(w) not in layers.CHECKERS
-        ],
+        "wrappers": described,
         "observations": _space(env.observation_space),
         "actions": _space(env.action_space),
     }
@@ -71,7 +74,13 @@ def _wrapper(layer: Any) -> Description:
         space = layer.observation_space  # all that can be seen of someone else's settings
         if isinstance(space, Box) and space.low.size <= MOST_BOUNDS:
             settings = {"low": space.low, "high": space.high}
-    return {"name": type(layer).__name__, "settings": _plain(settings) or {}, "role": role}
+    foreign = type(layer).__module__.partition(".")[0] not in _LIBRARIES
+    about = {"name": type(layer).__name__, "role": role, "foreign": foreign}
+    return about | {"settings": _plain(settings) or {}}
+
+
+def _looks_on(wrapper: Description) -> bool:
+    return wrapper["name"] in _ONLOOKERS and not (wrapper["role"] or wrapper["foreign"])
 
 
 def _space(space: gym.Space[Any]) -> Any:
@@ -121,9 +130,14 @@ def adopt_statistics(env: layers.Env, description: Description) -> None:
 
 def rebuild(description: Description, name: str | None, render_mode: str | None) -> layers.Env:
     """The environment described, or the one that a user has named, in the encoders described."""
-    wrappers = [w for w in description["wrappers"] if w["role"] or w["name"] not in _ONLOOKERS]
+    wrappers = [w for w in description["wrappers"] if not _looks_on(w)]
     settings = description["settings"]
-    complete = all(w["name"] in (*ENCODERS, "TimeLimit") for w in wrappers)
+    complete = all(w["name"] in (*ENCODERS, "TimeLimit") and not w["foreign"] for w in wrappers)
+    same = name in (None, description["id"])
+    if same and description["id"] in TASKS and None in settings.values():  # an unnamed opponent
+        if not description["known"]:
+            raise LoadError(f"{_NO_OPPONENT}, wrapped as it was in training")
+        settings = settings | {"opponent": _unsaved_opponent}
     complete &= not description["opaque"] and (name != description["id"] or settings is not None)
     if not complete or (name is None and not (description["known"] and description["id"] in TASKS)):
         other_way = ", or its id as env= or --env" if complete else ""
@@ -132,9 +146,7 @@ def rebuild(description: Description, name: str | None, render_mode: str | None)
             f"pass that environment as env=, wrapped as it was in training{other_way}"
         )
 
-    if name in (None, description["id"]):
-        if description["id"] in TASKS:  # None stands for an opponent that had no name
-            settings = {key: value for key, value in settings.items() if value is not None}
+    if same:
         limit = _limit(wrappers.pop(0)) if wrappers and wrappers[0]["name"] == "TimeLimit" else -1
         env = gym.make(description["id"], limit, render_mode=render_mode, **settings)
     else:
@@ -148,6 +160,20 @@ def rebuild(description: Description, name: str | None, render_mode: str | None)
         except ValueError as error:
             raise LoadError(f"its {wrapper['name']} does not fit {env}: {error}") from error
     return env
+
+
+def _unsaved_opponent(position: Any, dice: Any) -> NoReturn:
+    raise ValueError(f"{_NO_OPPONENT}, or name an --opponent")
+
+
+def with_declared_rows(env: layers.Env, description: Description) -> layers.Env:
+    """The environment, with its plain `Box` read as the rows that the one described had."""
+    space, saved = env.observation_space, description["observations"]
+    if saved["kind"] != "ActionRows" or type(space) is not Box:
+        return env
+    rows: layers.Env = gym.Wrapper(env)
+    rows.observation_space = ActionRows(space.low, space.high, dtype=space.dtype)
+    return rows
 
 
 def _limit(wrapper: Description) -> int:

@@ -11,6 +11,7 @@ MARGIN = 10.0
 # Failing agents make long episodes, whose returns would excuse anything. So where a step can
 # overshoot its target, an error of this many single rewards is enough.
 OVERSHOOT_MARGIN = 300.0
+DRIFT = 1.01  # how far one observation can move what counts as usual
 
 
 class Scales(jit.Variables):
@@ -21,6 +22,7 @@ class Scales(jit.Variables):
     greatest_unbroken: float
     given_weight: float  # the largest that the user set
     greatest_square: float  # of x · x
+    usual_square: float  # near its median, or 0 until it has been above 0
 
 
 class Switch(jit.Variables):
@@ -40,6 +42,14 @@ class Guard(NamedTuple):
     def see_features(self, square: float) -> None:
         if square > self.scales.greatest_square:
             self.scales.greatest_square = square
+
+    def see_step(self, square: float, square_next: float) -> None:
+        """Take in x · x before and after a step."""
+        self.see_features(max(square, square_next))
+        usual = self.scales.usual_square
+        if square != usual and square > 0:
+            toward = usual * (DRIFT if square > usual else 1 / DRIFT)
+            self.scales.usual_square = toward if usual else square
 
     def see_reward(self, reward: float, terminated: bool, truncated: bool) -> None:
         scales = self.scales
@@ -64,8 +74,9 @@ class Guard(NamedTuple):
         given = scales.given_weight * greatest_sum
         limit = MARGIN * (scales.greatest_episode + given) + scales.greatest_unbroken
         if alpha * scales.greatest_square * self.trace_gain > 2:
-            return min(limit, OVERSHOOT_MARGIN * scales.greatest_reward + MARGIN * given)
-        return limit
+            limit = min(limit, OVERSHOOT_MARGIN * scales.greatest_reward + MARGIN * given)
+        # Sound weights give an unusually large observation a large error, and are jolted by it.
+        return limit * scales.greatest_square / (scales.usual_square or scales.greatest_square)
 
     def alarmed(self, error: float, alpha: float) -> bool:
         if abs(error) <= MARGIN * self.scales.greatest_reward or not self.switch.on:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from tdgym import jit
 from tdgym.agents import rows
+from tdgym.wrappers import ActionRows
 
 MAX_WEIGHTS = 2**27
 
@@ -171,7 +172,7 @@ class Vector(NamedTuple):
         return True
 
 
-class FeatureSpace:
+class FeatureSpace(jit.Portable):
     """How an observation space reads as features.
 
     Args:
@@ -192,26 +193,22 @@ class FeatureSpace:
     ) -> None:
         self.space, self.n_actions, self._reading = space, n_actions, reading
         self._groups: list[int] = []
-        table = isinstance(space, Box) and len(space.shape) == 2
-        self.shared = bool(reading) or (table and (space.shape or ())[0] == n_actions > 1)
+        self.shared = bool(reading) or isinstance(space, ActionRows)
         if self.shared:
-            self.size = self.most_active = rows.weighed_columns(space, reading)
+            self.size = self.most_active = rows.weighed_columns(space, reading, n_actions)
             self.binary = False
-            if (n_rows := (space.shape or ())[0]) != n_actions:
-                raise ValueError(f"there are {n_rows} rows of afterstates for {n_actions} actions")
         elif isinstance(space, Discrete | MultiDiscrete):
             self._groups = np.ravel(space.n if isinstance(space, Discrete) else space.nvec).tolist()
             self.size, self.most_active, self.binary = sum(self._groups), len(self._groups), True
-        elif isinstance(space, MultiBinary) or (isinstance(space, Box) and len(space.shape) <= 1):
+        elif isinstance(space, MultiBinary | Box):
             self.size = self.most_active = math.prod(space.shape)
             self.binary = isinstance(space, MultiBinary) or bool(
                 space.low.dtype.kind != "f" and np.all((space.low >= 0) & (space.high <= 1))
             )
         else:
             raise ValueError(
-                "an agent needs a Discrete, MultiDiscrete, MultiBinary or 1-D Box observation, or "
-                f"in linear control a Box with a row for each action, not {space!r:.120}: wrap the "
-                "environment in an encoder such as TileCoding or TetrisFeatures, or in "
+                "an agent needs a Discrete, MultiDiscrete, MultiBinary or Box observation, not "
+                f"{space!r:.120}: wrap the environment in an encoder such as TetrisFeatures, or in "
                 "gymnasium.wrappers.FlattenObservation"
             )
         if not self.shared and self.size * n_actions > MAX_WEIGHTS:

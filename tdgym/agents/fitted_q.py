@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import checks
-from tdgym.agents import description, evaluation, layers, pacing, saving
-from tdgym.agents.archive import Archive
+from tdgym.agents import description, evaluation, layers, pacing, saving, subclasses
 from tdgym.agents.batch import Batch
 from tdgym.agents.divergence import MARGIN
 from tdgym.agents.history import History
@@ -198,17 +197,19 @@ class FittedQ:
         """Play greedily without learning. The arguments are those of `Agent.evaluate`."""
         return evaluation.evaluate(self.env, None, self.predict, False, episodes, seed, **options)
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The constructor arguments, besides the environment and the regressor."""
+        return {"gamma": self.gamma, "epsilon": self.epsilon, "seed": self.seed}
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write the transitions and the last targets. A file cannot hold the regressor."""
-        about = {
-            "agent": "FittedQ",
-            "settings": {"gamma": self.gamma, "epsilon": self.epsilon, "seed": self.seed},
-            "env": description.describe(self.env),
-            "generator": self._rng.bit_generator.state,
-        }
-        archive = Archive(about, {"targets": self._targets, "iterations": self._iterations})
-        self.batch.save(archive)
-        self.history.save(archive)
+        archive = saving.begin(self, description.describe(self.env))
+        with self._lock.paused():
+            archive.about["generator"] = self._rng.bit_generator.state
+            archive.arrays |= {"targets": self._targets, "iterations": self._iterations}
+            self.batch.save(archive)
+            self.history.save(archive)
         archive.write(path)
 
     @classmethod
@@ -219,7 +220,10 @@ class FittedQ:
         with saving.opened(path, env) as (archive, fitting_env):
             if archive.about["agent"] != "FittedQ":
                 raise LoadError("it holds another kind of agent: use tdgym.load")
-            agent = cls(fitting_env, regressor, **archive.about["settings"])
+            agent: Self = subclasses.restored(
+                *(cls, FittedQ, archive),
+                lambda kind: kind(fitting_env, regressor, **saving.settings_in(archive, kind)),
+            )
             agent._rng.bit_generator.state = archive.about["generator"]
             agent.batch.load(archive)
             agent.history.load(archive)

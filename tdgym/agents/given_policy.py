@@ -12,7 +12,7 @@ from tdgym.agents.policies import Fixed
 from tdgym.splitmix import Random
 
 
-class GivenPolicy:
+class GivenPolicy(jit.Portable):
     """A checked policy.
 
     Attributes:

@@ -1,5 +1,6 @@
 """What an agent can tell about its environment, from the layers that it is wrapped in."""
 
+from collections.abc import Collection
 from typing import Any
 
 import gymnasium as gym
@@ -74,7 +75,7 @@ def task_id(env: Env) -> str | None:
     return _TASK_IDS.get(f"{cls.__module__}:{cls.__qualname__}")
 
 
-def unknown_layer(env: Env) -> str | None:
+def unknown_layer(env: Env, excused: Collection[Any] = ()) -> str | None:
     """A description of the first layer that tdgym cannot vouch for, if there is one."""
     if task_id(env) is None:
         return f"{type(env.unwrapped).__name__} is not one of tdgym's environments"
@@ -82,7 +83,7 @@ def unknown_layer(env: Env) -> str | None:
         return str(part)
     for layer in (env.unwrapped, *wrappers(env)):
         name = type(layer).__name__
-        if isinstance(layer, gym.Wrapper) and not _known(layer):
+        if isinstance(layer, gym.Wrapper) and not _known(layer) and layer not in excused:
             return f"the wrapper {name} is not one that tdgym knows"
         if not _BEHAVIOUR.isdisjoint(vars(layer)):
             return f"a method of {name} has been replaced"
@@ -91,9 +92,9 @@ def unknown_layer(env: Env) -> str | None:
     return None
 
 
-def is_rebuildable(env: Env) -> bool:
-    """Whether names and settings alone can make the environment again."""
-    return unknown_layer(env) is None and getattr(env.unwrapped, "rebuildable", False)
+def is_rebuildable(env: Env, onlookers: Collection[Any]) -> bool:
+    """Whether names and settings alone can make the environment again, less its onlookers."""
+    return unknown_layer(env, onlookers) is None and getattr(env.unwrapped, "rebuildable", False)
 
 
 def _own_spaces(layer: Env) -> tuple[Any, Any]:

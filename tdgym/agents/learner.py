@@ -112,7 +112,7 @@ class Learner(NamedTuple):
             return FULL
 
         episode, guard = self.episode, self.guard
-        guard.see_features(max(self.x.square(), self.x_next.square()))
+        guard.see_step(self.x.square(), self.x_next.square())
         guard.see_reward(reward, terminated, truncated)
         alpha = self.step_size_now()
         self.clock.steps += 1

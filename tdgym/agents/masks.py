@@ -7,6 +7,7 @@ from gymnasium import Space
 from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
+from tdgym import jit
 from tdgym.agents.archive import Archive
 
 
@@ -23,7 +24,7 @@ def checked_mask(mask: Any, shape: tuple[int, ...]) -> NDArray[np.bool_]:
     return legal
 
 
-class SeenMasks:
+class SeenMasks(jit.Portable):
     """The actions that have been legal at each `Discrete` observation, once a mask has been seen.
 
     An action that is always masked is never learned about, and its starting value may look best.

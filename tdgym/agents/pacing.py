@@ -11,6 +11,8 @@ import numpy as np
 from tdgym import checks
 
 BURST_SECONDS = 0.05
+# A request to terminate, and the closing of the terminal, which Windows has no signal for.
+ENDINGS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
 
 
 def budget(given: dict[str, Any], callback: Any, every: int | None = None) -> tuple[str, int, int]:
@@ -46,14 +48,12 @@ def interrupt_held(firmly: bool = False) -> Iterator[list[Any]]:
     """Put off Ctrl-C until the block ends, so that it never lands in the middle of a step.
 
     Yields a list that is empty until the key is pressed. Unless `firmly`, a second press is not
-    put off. A request to terminate is treated alike, if Python has a handler for it.
+    put off. The `ENDINGS` are treated alike, if Python has a handler for them.
     """
     held: list[Any] = []
     handlers: dict[int, Any] = {}
     if threading.current_thread() is threading.main_thread():
-        handlers = {
-            n: h for n in (signal.SIGINT, signal.SIGTERM) if callable(h := signal.getsignal(n))
-        }
+        handlers = {n: h for n in (signal.SIGINT, *ENDINGS) if callable(h := signal.getsignal(n))}
 
     def hold(number: int, frame: Any) -> None:
         held.append((number, frame))
@@ -69,6 +69,19 @@ def interrupt_held(firmly: bool = False) -> Iterator[list[Any]]:
             signal.signal(number, handler)
     if held:
         handlers[held[0][0]](*held[0])
+
+
+@contextmanager
+def endings_as_interrupts() -> Iterator[None]:
+    """Make the `ENDINGS` act as Ctrl-C does. One that is ignored, as under nohup, stays so."""
+    before = {n: h for n in ENDINGS if (h := signal.getsignal(n)) is not signal.SIG_IGN}
+    for number in before:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 @contextmanager

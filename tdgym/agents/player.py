@@ -54,7 +54,7 @@ class Actor(NamedTuple):
         return -1
 
 
-class Player:
+class Player(jit.Portable):
     """Drives an `Actor` from Python. Each thread needs its own.
 
     Args:
@@ -134,6 +134,3 @@ class Player:
     @cached_property
     def _value_rows(self) -> Callable[..., int]:
         return jit.bind(Actor.value_rows, self.actor, self.inputs.blank()[None], np.zeros((1, 1)))
-
-    def __getstate__(self) -> dict[str, Any]:
-        return jit.without_kernels(vars(self))

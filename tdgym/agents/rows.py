@@ -99,7 +99,7 @@ class Rows(NamedTuple):
         return bool(self.allowed[action])
 
 
-def weighed_columns(space: Space[Any], reading: Reading | None) -> int:
+def weighed_columns(space: Space[Any], reading: Reading | None, n_values: int) -> int:
     """How many weights the rows of a space take."""
     if reading and not isinstance(space, AfterstateSpace):
         raise ValueError(
@@ -107,6 +107,11 @@ def weighed_columns(space: Space[Any], reading: Reading | None) -> int:
             "tdgym.wrappers.AfterstateFeatures"
         )
     assert space.shape is not None
+    if len(space.shape) != 2 or space.shape[0] != n_values:
+        raise ValueError(
+            f"{space!r:.100} must be a table with a row for each action, and is only for agents in "
+            "linear control: for others, use gymnasium.wrappers.FlattenObservation"
+        )
     return space.shape[1] + (REWARD if reading else 0)
 
 

@@ -12,7 +12,7 @@ import gymnasium as gym
 
 from tdgym import checks
 from tdgym.agents import archive as archives
-from tdgym.agents import description, snapshot, vector
+from tdgym.agents import description, snapshot, subclasses, vector
 from tdgym.agents.archive import Archive
 from tdgym.agents.schedules import DECAYS, Decay
 from tdgym.errors import LoadError
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def save(agent: Agent, path: str | PathLike[str]) -> None:
-    archive = Archive(about(agent, agent._stepper.env))
+    archive = begin(agent, description.describe(agent._stepper.env))
     snapshot.write(agent, archive)
     archive.write(path)
 
@@ -36,7 +36,7 @@ def checkpoint(agent: Any, path: str | PathLike[str]) -> None:
 
 
 def load(cls: type, path: str | PathLike[str], env: Any, render_mode: str | None) -> Any:
-    """Open a file that holds a `cls`, or a class that `cls` derives from."""
+    """Open a file that holds a `cls`, or a class of ours that `cls` derives from."""
     with opened(path, env, render_mode) as (archive, fitting_env):
         return _restore(cls, archive, fitting_env)
 
@@ -62,6 +62,8 @@ def opened(
             described = archive.about["env"]
             if given is None:
                 given = env = description.rebuild(described, env, render_mode)
+            if given is env:
+                given = env = description.with_declared_rows(given, described)
             description.adopt_statistics(given, described)
             if difference := description.difference(given, described):
                 raise LoadError(f"env= does not give the features it learned with: {difference}")
@@ -76,36 +78,35 @@ def opened(
 
 
 def _restore(cls: Any, archive: Archive, env: vector.AnyEnv) -> Any:
-    from tdgym.agents import AGENTS, GAME_PLAYERS
-
-    if archive.about["agent"] == "FittedQ":
+    name, known = archive.about["agent"], _known()
+    if name == "FittedQ":
         raise LoadError("a FittedQ needs its regressor again: use FittedQ.load(path, regressor)")
-    known: dict[str, Any] = {**AGENTS, **GAME_PLAYERS}
-    name = checks.one_of("the agent", archive.about["agent"], known)
-    if issubclass(known[name], cls):
-        cls = known[name]
-    elif _kind(cls) != name:
-        raise LoadError(f"it holds a {name}, not a {cls.__name__}: use tdgym.load")
-    if name in GAME_PLAYERS:
-        return cls.restored(archive, env)
-    agent = cls(env, **settings_in(archive))
-    snapshot.restore(agent, archive)
-    return agent
+    if name not in known:
+        raise LoadError(f"it holds a {name!s:.60}, which this tdgym does not have: upgrade tdgym")
+    return subclasses.restored(cls, known[name], archive, lambda kind: kind.restored(archive, env))
 
 
-def about(agent: Any, env: gym.Env[Any, Any]) -> dict[str, Any]:
-    """What makes an agent like this one."""
+def begin(agent: Any, env: description.Description) -> Archive:
+    """An archive with what makes an agent like this one."""
+    base = next((cls for cls in type(agent).__mro__ if cls in _known().values()), type(agent))
     settings = {name: _to_json(value) for name, value in agent.settings.items()}
-    return {"agent": _kind(type(agent)), "settings": settings, "env": description.describe(env)}
+    archive = Archive({"agent": base.__name__, "settings": settings, "env": env})
+    subclasses.note(agent, base, archive)
+    return archive
 
 
-def settings_in(archive: Archive) -> dict[str, Any]:
-    return {name: _from_json(name, value) for name, value in archive.about["settings"].items()}
+def _known() -> dict[str, Any]:
+    from tdgym.agents import AGENTS, GAME_PLAYERS, FittedQ
+
+    return {**AGENTS, **GAME_PLAYERS, "FittedQ": FittedQ}
 
 
-def _kind(cls: type) -> str:
-    """The name of the class, or of the nearest of ours that it derives from."""
-    return next(base.__name__ for base in cls.__mro__ if base.__module__.startswith("tdgym."))
+def settings_in(archive: Archive, cls: type) -> dict[str, Any]:
+    """For a class of ours, they leave out any that a subclass has added."""
+    saved = archive.about["settings"]
+    if "subclass" in archive.about and cls in _known().values():
+        saved = {name: saved[name] for name in checks.keywords(cls) or () if name in saved}
+    return {name: _from_json(name, value) for name, value in saved.items()}
 
 
 @dataclass

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tdgym import checks
+from tdgym import checks, jit
 from tdgym.agents.features import FeatureSpace
 from tdgym.agents.learner import Normalising
 from tdgym.agents.schedules import Dial
 
 
-class StepSize:
+class StepSize(jit.Portable):
     """Splits a step size into a rate, which a `Dial` holds, and each feature's share of it.
 
     Args:

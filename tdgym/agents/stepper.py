@@ -19,7 +19,7 @@ from tdgym.wrappers.observations import Observations
 type Info = dict[str, Any] | None
 
 
-class Stepper:
+class Stepper(jit.Portable):
     """Drives a `Learner` from Python.
 
     The learner chooses each action while it observes the step before, since Sarsa needs it there.
@@ -211,9 +211,6 @@ class Stepper:
     @cached_property
     def _observe(self) -> Callable[..., int]:
         return jit.bind(Learner.observe, self.learner, self.inputs.blank(), 0.0, False, False)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return jit.without_kernels(vars(self))
 
 
 def _checked_info(info: Any) -> dict[str, Any]:

@@ -48,7 +48,7 @@ class Lane(Stepper):
         return jit.bind(Shift.by_value, Shift(learner.memory, learner.x, learner.episode), 0.0)
 
 
-class VectorLoop:
+class VectorLoop(jit.Portable):
     """Learns from each environment in turn, in a lane with its own traces and episode.
 
     Attributes:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 import gymnasium as gym
 import numpy as np
 
-from tdgym import checks
+from tdgym import checks, jit
 
 if TYPE_CHECKING:
     from pygame import Surface
@@ -47,7 +47,7 @@ class Rule[T]:
         env.rules = env.rules._replace(**{self.name: value}).checked()
 
 
-class TaskEnv(gym.Env[Any, Any], ABC):
+class TaskEnv(jit.Portable, gym.Env[Any, Any], ABC):
     """A Gymnasium environment that plays by some `Rules`.
 
     Attributes:
@@ -162,7 +162,7 @@ class TaskEnv(gym.Env[Any, Any], ABC):
             self.window = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "window": None}
+        return super().__getstate__() | {"window": None}
 
     def _outside(self, action: Any) -> ValueError:
         return ValueError(

@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from tdgym import checks, jit
+from tdgym import checks
 from tdgym.envs.base import Rules, State, TaskEnv
 
 
@@ -71,9 +71,6 @@ class GameEnv(TaskEnv):
         observation, info = self._look()
         info["illegal_action"] = illegal
         return observation, reward, terminated, False, info
-
-    def __getstate__(self) -> dict[str, Any]:
-        return jit.without_kernels(super().__getstate__())
 
     def _running(self) -> Any:
         if self._state is None:

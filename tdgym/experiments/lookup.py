@@ -106,6 +106,7 @@ class Finder:
         """The same agent, on an environment with other arguments."""
         described = description.describe(agent.env)
         before, described["settings"] = described["settings"], described["settings"] | changes
+        described["known"] = True  # it has just been rebuilt, if only with its opponent missing
         env = description.rebuild(described, None, self.render_mode)
         if changes.get("width", before.get("width")) == before.get("width"):
             return saved(path, env)

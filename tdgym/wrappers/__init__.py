@@ -1,5 +1,6 @@
 """Feature encoders, as observation wrappers that work on any environment."""
 
+from tdgym.wrappers.action_rows import ActionRows
 from tdgym.wrappers.afterstate_features import AfterstateFeatures
 from tdgym.wrappers.clustering import Clustering
 from tdgym.wrappers.coarse_coding import CoarseCoding
@@ -19,6 +20,7 @@ from tdgym.wrappers.tile_coding import TileCoding
 
 __all__ = [
     "ENCODERS",
+    "ActionRows",
     "AfterstateFeatures",
     "Clustering",
     "CoarseCoding",

@@ -10,14 +10,15 @@ from tdgym import checks
 from tdgym.envs.backgammon.inputs import RAW_LIMITS, RAW_NAMES
 from tdgym.envs.tetris.feature_sets import FeatureSet, afterstates
 from tdgym.wrappers import tesauro_features
+from tdgym.wrappers.action_rows import ActionRows
 from tdgym.wrappers.encoder import Code, Encoder
 from tdgym.wrappers.tetris_boards import Boards
 
 REWARD, LEGAL, ENDS = -3, -2, -1  # the last columns
 
 
-class AfterstateSpace(gym.spaces.Box):
-    """A `Box` with a row for each action, whose last columns are `REWARD`, `LEGAL` and `ENDS`."""
+class AfterstateSpace(ActionRows):
+    """A row for each action, whose last columns are `REWARD`, `LEGAL` and `ENDS`."""
 
     def __repr__(self) -> str:
         return f"AfterstateSpace{self.shape}"

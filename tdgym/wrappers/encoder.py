@@ -51,7 +51,9 @@ class Guarded(NamedTuple):
         return -1
 
 
-class Encoder(Settled, gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordConstructorArgs):
+class Encoder(
+    Settled, jit.Portable, gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordConstructorArgs
+):
     """An observation wrapper that replaces each observation with its features.
 
     Args:
@@ -132,9 +134,6 @@ class Encoder(Settled, gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordCo
     def _encode_rows(self) -> Callable[..., int]:
         examples = self.inputs.blank()[None], self.outputs.blank()[None]
         return jit.bind(Guarded.encode_rows, self._guarded, *examples)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return jit.without_kernels(vars(self))
 
 
 def input_space(env: gym.Env[Any, Any]) -> gym.Space[Any]:

@@ -17,7 +17,7 @@ from tdgym.wrappers.observations import Observations
 _INT8 = np.dtype(np.int8)
 
 
-class Boards(Observations):
+class Boards(Observations, jit.Portable):
     """The observations of a Tetris environment. A batch is a dict of stacks, or a list of dicts.
 
     Attributes:
@@ -73,9 +73,6 @@ class Boards(Observations):
     @cached_property
     def _pack_all(self) -> Callable[..., bool]:
         return jit.bind(Grid.pack_all, self._grid, np.zeros((1, 4, 4), np.int8), self.blank()[None])
-
-    def __getstate__(self) -> dict[str, Any]:
-        return jit.without_kernels(vars(self))
 
 
 def _is_observation(value: Any) -> bool:

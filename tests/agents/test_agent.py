@@ -10,6 +10,7 @@ from sb3_contrib.common.maskable.evaluation import evaluate_policy as evaluate_m
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor, load_results
 
+from tdgym import DivergenceError
 from tdgym.agents import TD, ExponentialDecay, HarmonicDecay, LinearDecay, QLearning, Sarsa
 from tests.helpers import Spaces, assert_same, by_hand, car, in_python, walk
 
@@ -268,3 +269,22 @@ def test_by_default_chance_explores_only_where_optimism_cannot():
         Sarsa(car().env, 0.01),
     ):
         assert agent.learn(10).epsilon == 0.1
+
+
+@pytest.mark.parametrize(("size", "alpha"), [(15, None), (15, 0.1), (1e6, None)])
+def test_large_observations_are_not_divergence(size, alpha):
+    class Spikes(gym.Env):
+        observation_space = gym.spaces.Box(-np.inf, np.inf, (2,), np.float64)
+        action_space, resets = gym.spaces.Discrete(2), 0
+
+        def reset(self, *, seed=None, options=None):
+            super().reset(seed=seed)
+            self.resets, self.x = self.resets + 1, self.np_random.uniform(-1, 1)
+            return np.array([1, self.x if self.resets % 500 else size]), {}
+
+        def step(self, action):
+            return np.array([1.0, 0]), self.x if action else -self.x, True, False, {}
+
+    assert Sarsa(Spikes(), alpha, seed=0).learn(2000).steps == 2000
+    with pytest.raises(DivergenceError):
+        Sarsa(Spikes(), 5.0, seed=0).learn(400)

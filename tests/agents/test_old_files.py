@@ -2,12 +2,15 @@
 
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
 import tdgym
 from tdgym.agents import GAME_PLAYERS, FittedQ, LocallyWeighted
 from tdgym.envs.backgammon import START
+from tdgym.wrappers import ActionRows
+from tests.helpers import Spaces
 
 FOLDER = Path(__file__).with_name("saved_v1")
 FILES, PLAYERS = sorted(FOLDER.glob("*.npz")), FOLDER / "players"
@@ -37,12 +40,12 @@ def test_opens_whole_and_goes_on_as_it_would_have(path):
     )
 
 
-def opened(name, again, load=tdgym.load):
+def opened(name, again, load=tdgym.load, unknowable=()):
     """The agent of an old file, all of whose arrays it must write again as they were."""
     agent = load(PLAYERS / f"{name}.npz")
     agent.save(again)
     with np.load(PLAYERS / f"{name}.npz") as old, np.load(again) as new:
-        for key in set(old) - {"about"}:
+        for key in set(old) - {"about", *unknowable}:
             np.testing.assert_allclose(new[key], old[key], rtol=1e-12, err_msg=key)
     return agent
 
@@ -50,6 +53,15 @@ def opened(name, again, load=tdgym.load):
 @pytest.mark.parametrize("name", TETRIS)
 def test_a_tetris_player_opens_whole_and_plays_the_same_games(name, tmp_path):
     assert opened(name, tmp_path / "again.npz").evaluate(4).lengths.tolist() == TETRIS[name]
+
+
+@pytest.mark.parametrize("space", [gym.spaces.Box, ActionRows])
+def test_rows_that_had_no_declaration_are_still_rows(space, tmp_path):
+    env = Spaces(space(-1, 1, (3, 5)), actions=3)
+    elsewhere = ["episode.in_step"]  # someone else's environment is not put back in mid-episode
+    agent = opened("Rows", tmp_path / "again.npz", lambda path: tdgym.load(path, env), elsewhere)
+    assert agent.q_values(np.eye(3, 5)).tolist() == agent.weights[:3].tolist()
+    assert tdgym.load(tmp_path / "again.npz", env).learn(5).weights.shape == (5,)
 
 
 def test_a_network_opens_whole_and_ranks_the_same_plays(tmp_path):

@@ -8,7 +8,7 @@ import pytest
 
 import tdgym
 from tdgym.agents import TD, AfterstateTD, ExpectedSarsa, NeuralSarsa, NStepSarsa, QLearning, Sarsa
-from tdgym.wrappers import AfterstateFeatures, TetrisFeatures
+from tdgym.wrappers import ActionRows, AfterstateFeatures, TetrisFeatures
 from tests.helpers import Spaces, assert_same, in_python, slow
 
 
@@ -71,10 +71,23 @@ def test_predict_needs_no_mask():
 
 
 def test_anyones_rows_share_their_weights():
-    env = Spaces(gym.spaces.Box(-1, 1, (3, 5)), actions=3)
+    env = Spaces(ActionRows(-1, 1, (3, 5)), actions=3)
     agent, rows = Sarsa(env, seed=0).learn(200), env.reset(seed=0)[0]
     assert agent.weights.shape == (5,)
     np.testing.assert_allclose(agent.q_values(rows), rows @ agent.weights)
+
+
+@pytest.mark.parametrize("shape", [(3, 5), (2, 5), (3, 2, 2)])
+def test_a_box_that_declares_no_rows_is_flattened(shape):
+    env = Spaces(gym.spaces.Box(-1, 1, shape), actions=3)
+    agent, flat = (Sarsa(e, seed=0).learn(200) for e in (env, gym.wrappers.FlattenObservation(env)))
+    assert_same(agent, flat)
+    assert agent.q_values(np.zeros((4, *shape))).shape == (4, 3)
+
+
+def test_declared_rows_must_number_the_actions():
+    with pytest.raises(ValueError, match="a row for each action"):
+        Sarsa(Spaces(ActionRows(-1, 1, (2, 5)), actions=3))
 
 
 @pytest.mark.parametrize("make", [AfterstateTD, Sarsa, QLearning])

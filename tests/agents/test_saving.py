@@ -13,7 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tdgym
-from tdgym.agents import TD, GradientMC, HarmonicDecay, QLearning, Sarsa
+from tdgym.agents import TD, GradientMC, HarmonicDecay, QLearning, Sarsa, TDGammon
+from tdgym.envs.backgammon import legal_plays
 from tdgym.wrappers import TileCoding
 from tests.helpers import Spaces, assert_same, by_hand, car, walk
 
@@ -111,9 +112,12 @@ def test_a_failed_save_leaves_the_old_file(path, monkeypatch):
 @pytest.mark.parametrize(
     ("edit", "cause"),
     [
-        (lambda about, _: about.update(version=2), "upgrade tdgym"),
+        (lambda about, _: about.update(version=99), "upgrade tdgym"),
         (lambda about, _: about.update(format="other"), "not written by"),
-        (lambda about, _: about.update(agent="this.Agent"), "damaged"),
+        (
+            lambda about, _: about.update(agent="this.Agent"),
+            "this.Agent, which this tdgym does not have",
+        ),
         (lambda about, _: about["env"].update(id="this:Env-v0"), "env="),
         (lambda about, _: about["env"]["wrappers"][1].update(name="this"), "env="),
         (lambda about, _: about["position"].update(state=[9, 9]), "the state must be"),
@@ -210,10 +214,61 @@ def test_loading_by_name_keeps_the_environments_arguments(path):
             tdgym.load(path, "FrozenLake-v1")
 
 
-def test_by_name_an_opponent_that_had_none_becomes_the_default(path):
-    Sarsa(gym.make("tdgym/Backgammon-v0", opponent=print, gammons=True)).save(path)
-    game = tdgym.load(path, "tdgym/Backgammon-v0").env.unwrapped
-    assert (game.opponent, game.gammons) == ("random", True)
+@pytest.mark.parametrize("env", [None, "tdgym/Backgammon-v0"])
+def test_an_opponent_with_no_name_never_becomes_random_play(env, path):
+    game = gym.make("tdgym/Backgammon-v0", opponent=lambda at, dice: legal_plays(at, dice)[0])
+    Sarsa(game).save(path)
+    with pytest.raises(tdgym.LoadError, match="its opponent"):
+        tdgym.load(path, env)
+    assert tdgym.load(path, game).env is game
+
+    net = TDGammon(game, hidden=4)
+    net.save(path)
+    np.testing.assert_equal((loaded := tdgym.load(path, env)).weights, net.weights)
+    with pytest.raises(ValueError, match="its opponent"):
+        loaded.evaluate(1)
+
+
+def test_someone_elses_wrapper_is_not_taken_for_ours_of_that_name(path):
+    for name in ("Monitor", "TimeLimit"):
+        Sarsa(type(name, (gym.Wrapper,), {"__module__": "mine"})(car())).save(path)
+        with pytest.raises(tdgym.LoadError, match="wrapped as it was in training"):
+            tdgym.load(path, "tdgym/MountainCar-v0")
+
+
+def test_a_subclass_comes_back_as_itself_with_what_it_held(path):
+    class Generous(Sarsa):
+        def __init__(self, env, bonus):
+            super().__init__(env, lam=0.5)
+            self.bonus, self.visits = bonus, np.zeros(3)
+
+        def observe(self, observation, reward, *rest):
+            self.visits += 1
+            super().observe(observation, reward + self.bonus / self.visits[0], *rest)
+
+    agent = Generous(car(), bonus=3.0).learn(20)
+    agent.save(path)
+    agent.learn(20)
+    for load in (tdgym.load, Sarsa.load, Generous.load):
+        loaded = load(path)
+        assert type(loaded) is Generous
+        assert_same(loaded.learn(20), agent)
+    with pytest.raises(tdgym.LoadError, match="it holds a Generous"):
+        type("Other", (Sarsa,), {}).load(path)
+    rewrite(path, lambda about, _: about["subclass"].update(name="Undefined"))
+    with pytest.raises(tdgym.LoadError, match=r"Undefined of .*: define or import that class"):
+        tdgym.load(path)
+
+
+def test_what_a_subclass_held_that_a_file_cannot_is_named(path):
+    class Counting(Sarsa):
+        def __init__(self, env, **settings):
+            super().__init__(env, **settings)
+            self.seen = set()
+
+    Counting(car()).save(path)
+    with pytest.warns(UserWarning, match="cannot hold this Counting's seen"):
+        assert tdgym.load(path).seen == set()
 
 
 def test_an_environment_may_show_its_floats_at_the_other_width(path):

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import checks, splitmix
-from tdgym.agents import evaluation, layers, pacing, saving
+from tdgym.agents import description, evaluation, layers, pacing, saving
 from tdgym.agents.agent import overrides
 from tdgym.agents.archive import Archive
 from tdgym.agents.backgammon.analyst import Advice, Analyst, Chances, DiceLeft, FirstMove, Turn
@@ -207,8 +207,11 @@ class TDGammon(Savable):
 
     def save(self, path: str | PathLike[str], *, history: bool = True) -> None:
         """Write everything to one .npz file, replacing an earlier file only once it is whole."""
-        known = layers.is_rebuildable(self.env)  # the weights owe nothing to the environment
-        archive = Archive(saving.about(self, self.env if known else gym.make(BACKGAMMON)))
+        env = description.describe(self.env)
+        if not env["known"]:  # the weights owe nothing to it, so they open all the same
+            env = description.describe(gym.make(BACKGAMMON))
+            env["settings"]["opponent"] = None
+        archive = saving.begin(self, env)
         with self._lock.paused():
             archive.arrays |= {"games": self.games, "steps": self.steps}
             archive.put("weights", **self.weights)
@@ -217,7 +220,7 @@ class TDGammon(Savable):
 
     @classmethod
     def restored(cls, archive: Archive, env: layers.Env) -> Self:
-        agent = cls(env, **saving.settings_in(archive))
+        agent = cls(env, **saving.settings_in(archive, cls))
         for name, array in agent._design.arrays(agent._store).items():
             array[:] = archive.array(f"weights.{name}", np.float32, array.shape)
         agent.games, agent.steps = (archive.number(n, int, 0, 2**62) for n in ("games", "steps"))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tdgym import checks, splitmix
-from tdgym.agents import evaluation, layers, linear, rows, saving
+from tdgym.agents import description, evaluation, layers, linear, rows, saving
 from tdgym.agents.agent import overrides
 from tdgym.agents.archive import Archive
 from tdgym.agents.features import FeatureSpace
@@ -82,7 +82,7 @@ class Controller(Savable):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write everything to one .npz file, replacing an earlier file only once it is whole."""
-        archive = Archive(saving.about(self, self.env))
+        archive = saving.begin(self, description.describe(self.env))
         with self._lock.paused():
             self._write(archive)
         archive.write(path)
@@ -90,7 +90,7 @@ class Controller(Savable):
     @classmethod
     def restored(cls, archive: Archive, env: layers.Env) -> Self:
         return cls(
-            env, archive.array("weights", np.float64, (None,)), **saving.settings_in(archive)
+            env, archive.array("weights", np.float64, (None,)), **saving.settings_in(archive, cls)
         )
 
     def _checked(self, name: str, weights: ArrayLike) -> NDArray[np.float64]:

@@ -138,7 +138,7 @@ class BatchLearner(Controller):
 
     @classmethod
     def restored(cls, archive: Archive, env: layers.Env) -> Self:
-        learner = cls(env, **saving.settings_in(archive))
+        learner = cls(env, **saving.settings_in(archive, cls))
         learner._assign(archive.array("weights", np.float64, (None,)))
         learner._search = {
             name: archive.array(f"search.{name}", np.float64, array.shape)

@@ -23,7 +23,7 @@ MAX_ENVS = 2**18
 type Infos = dict[str, Any]
 
 
-class TaskVectorEnv(VectorEnv[Any, Any, Any]):
+class TaskVectorEnv(jit.Portable, VectorEnv[Any, Any, Any]):
     """Gives what a `SyncVectorEnv` of the task would, for the same seeds and actions.
 
     Attributes:
@@ -179,9 +179,6 @@ class TaskVectorEnv(VectorEnv[Any, Any, Any]):
         if name in self._settings:
             raise AttributeError(f"{name} belongs to each environment: use set_attr({name!r}, ...)")
         super().__setattr__(name, value)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return jit.without_kernels(vars(self))
 
     def _follow_members(self) -> None:
         """Take up any settings that they have been given."""
