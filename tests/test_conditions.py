@@ -6,11 +6,14 @@ import time
 from pathlib import Path
 
 import gymnasium as gym
+import joblib
+import numpy as np
 import pytest
 
 import tdgym
-from tdgym.agents import TD
-from tests.helpers import python, start_python
+from tdgym.agents import LSTD, TD, Sarsa
+from tdgym.wrappers import vector
+from tests.helpers import car, python, start_python, walk
 
 LEARN = """
 import gymnasium as gym, tdgym.agents
@@ -107,3 +110,83 @@ print(result.returns, result.lengths)
 def test_a_plain_cpu_and_plain_python_play_the_same_games(variable, capsys):
     exec(GAMES)
     assert python(GAMES, **variable) == capsys.readouterr().out.split()
+
+
+ENCODE = """
+import gymnasium as gym, tdgym.wrappers
+env = tdgym.wrappers.StateAggregation(gym.make("tdgym/RandomWalk-v0"))
+print(env.reset()[0], len(env._encode_one.func.stats.cache_hits))
+"""
+
+
+def test_a_damaged_or_unwritable_cache_costs_only_compiling(tmp_path):
+    def flip(file):
+        data = file.read_bytes()
+        at = data.find(b"\x7fELF") + 600 if file.suffix == ".nbc" else None
+        return at and file.write_bytes(data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :])
+
+    def block(file):
+        file.unlink(), file.mkdir()
+
+    cache = {"NUMBA_CACHE_DIR": str(tmp_path)}
+    python(ENCODE, **cache)
+    for damage, mended in [(lambda file: file.write_bytes(b""), "1"), (flip, "1"), (block, "0")]:
+        for file in list(tmp_path.rglob("*.nb?")):
+            damage(file)
+        assert [python(ENCODE, **cache) for _ in range(2)] == [["4", "0"], ["4", mended]]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: Sarsa(car(), seed=0),
+        lambda: Sarsa(vector.Fourier(gym.make_vec("tdgym/MountainCar-v0", 2)), seed=0),
+        lambda: Sarsa(gym.make("Taxi-v4"), seed=0),
+        lambda: LSTD(walk(), policy=[1.0], seed=0),
+        lambda: tdgym.pretrained("tetris-dt10", height=6),
+    ],
+)
+def test_arrays_may_arrive_read_only(make, tmp_path):
+    def work(agent):
+        if hasattr(agent, "learn"):
+            agent.learn(100).weights = agent.weights / 2
+        return agent.evaluate(2, max_steps=50).returns, agent.weights
+
+    work(agent := make())
+    joblib.dump(agent, tmp_path / "agent")
+    np.testing.assert_equal(work(joblib.load(tmp_path / "agent", mmap_mode="r")), work(agent))
+
+
+def test_a_window_outlives_the_closing_of_another_environment():
+    code = """
+import gc, gymnasium as gym, tdgym
+ours, idle = (gym.make("tdgym/MountainCar-v0", render_mode="human") for _ in range(2))
+ours.reset(), idle.reset()
+for closes in True, False:
+    pole = gym.make("CartPole-v1", render_mode="rgb_array")
+    pole.reset(), pole.render(), closes and pole.close()
+ours.step(1)
+del idle
+gc.collect()
+print(ours.step(1)[1], ours.unwrapped.window.is_open)
+"""
+    assert python(code, SDL_AUDIODRIVER="dummy")[-2:] == ["-1.0", "True"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a screen")
+def test_with_no_screen_a_window_names_what_to_use(monkeypatch):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"):
+        monkeypatch.delenv(name, raising=False)
+    with pytest.warns(UserWarning, match="no screen.*rgb_array"):
+        gym.make("tdgym/MountainCar-v0", render_mode="human").reset()
+
+
+def test_plain_pygame_is_named_with_its_cure(tmp_path):
+    (tmp_path / "pygame.py").touch()
+    code = """
+import gymnasium as gym, tdgym
+env = gym.make("tdgym/MountainCar-v0", render_mode="rgb_array")
+try: env.reset(), env.render()
+except ImportError as error: print(error)
+"""
+    assert " ".join(python(code, tmp_path)).endswith("pip install pygame-ce")
