@@ -1,6 +1,5 @@
 """The arguments and output of the subcommands that make many runs."""
 
-from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
@@ -29,10 +28,10 @@ def compare(
     ] = None,
 ) -> None:
     """Compare our agents with Stable-Baselines3's. The same command resumes."""
-    from tdgym.experiments import comparisons
+    from tdgym.experiments import comparisons, registered
 
     for module in imports or ():
-        import_module(module)
+        registered.load(module)
     names = None if agents is None else agents.replace(",", " ").split()
     with stoppable():
         result = comparisons.compare(
@@ -56,15 +55,17 @@ def sweep(
     out: Annotated[Path | None, Option(help="Where to write.  [default: runs/FILE-N]")] = None,
 ) -> None:
     """Run a grid of settings on several seeds. The same command resumes."""
-    from tdgym.experiments import sweeps
+    from tdgym.experiments import registered, sweeps
 
     for module in imports or ():
-        import_module(module)
+        registered.load(module)
     with stoppable():
         result = sweeps.sweep(
             file, out, workers=workers, scheduler=scheduler, progress=True, remark=remark
         )
     echo(f"{result}\nWrote results.csv, summary.csv and sweep.png in {result.folder}")
+    if all(row["status"] == "failed" for row in result.rows):
+        raise ValueError(f"every run failed, the first because {result.rows[0]['cause']}")
 
 
 def reproduce(

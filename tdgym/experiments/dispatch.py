@@ -1,12 +1,15 @@
 """Runs jobs on the local cores or on a Dask cluster, and outlives the death of a worker."""
 
 import os
+import queue
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager
+from contextlib import suppress
+from functools import partial
+from itertools import islice
 from typing import Any
 
 import joblib
@@ -16,42 +19,56 @@ from tdgym.agents import pacing
 from tdgym.agents.evaluation import MAX_WORKERS
 from tdgym.errors import needing
 from tdgym.experiments.ledger import Ledger
+from tdgym.experiments.registered import Code
 
 type Job = Callable[[], Any]
 
 ATTEMPTS = 3  # in a row, with no job finished
+BACKLOG = 1000  # jobs on a cluster at once
+PATIENCE = 60.0  # seconds, for a cluster that has no workers
 
 
 def complete(
-    ledger: Ledger, jobs: Sequence[Job], workers: int | None, scheduler: str | None, progress: bool
-) -> None:
-    """Run the jobs that a ledger lacks, and record each as it ends."""
-    done = ledger.finished().keys()
-    waiting = {number: job for number, job in enumerate(jobs) if number not in done}
+    ledger: Ledger,
+    jobs: Sequence[Job],
+    code: Code,
+    workers: int | None,
+    scheduler: str | None,
+    progress: bool,
+) -> int:
+    """Run the jobs that a ledger lacks, and record each as it ends. Returns how many it had."""
+    done = ledger.finished().keys() & range(len(jobs))
+    waiting = {n: partial(_vouched, code, job) for n, job in enumerate(jobs) if n not in done}
     try:
         with pacing.progress_bar(progress, "running", len(jobs), "runs") as report:
             report(len(done))
-            for n, (number, result) in enumerate(results(waiting, workers, scheduler), 1):
+            for n, (number, result) in enumerate(results(waiting, workers, scheduler, code.key), 1):
                 with pacing.interrupt_held():
                     ledger.record(number, result)
                 report(len(done) + n)
     except KeyboardInterrupt as interrupt:
         interrupt.add_note(f"{ledger.folder} has the finished runs. Run the same again to go on.")
         raise
+    return len(done)
 
 
 def results[K](
-    jobs: Mapping[K, Job], workers: int | None = None, scheduler: str | None = None
+    jobs: Mapping[K, Job], workers: int | None = None, scheduler: str | None = None, code: str = ""
 ) -> Iterator[tuple[K, Any]]:
-    """Each job's key and result, as it ends."""
+    """Each job's key and result, as it ends. Processes are reused only for the same `code`."""
+    if scheduler is not None:
+        yield from _on_cluster(jobs, scheduler)
+        return
     waiting, failures = dict(jobs), 0
+    options: dict[str, Any] = {"return_as": "generator_unordered", "batch_size": 1}
+    options |= {"initializer": _serve, "initargs": (os.getpid(), code)}
     while waiting:
+        pool = joblib.Parallel(min(checked_workers(workers), len(waiting)), **options)
         try:
-            with _pool(workers, scheduler, len(waiting)) as pool:
-                for key, result in pool(joblib.delayed(_keyed)(*job) for job in [*waiting.items()]):
-                    del waiting[key]
-                    failures = 0
-                    yield key, result
+            for key, result in pool(joblib.delayed(_keyed)(*job) for job in [*waiting.items()]):
+                del waiting[key]
+                failures = 0
+                yield key, result
         except BrokenExecutor as error:
             if (failures := failures + 1) == ATTEMPTS:
                 raise ChildProcessError(
@@ -69,24 +86,53 @@ def checked_workers(workers: int | None, scheduler: str | None = None) -> int:
     )
 
 
-@contextmanager
-def _pool(workers: int | None, scheduler: str | None, jobs: int) -> Iterator[Any]:
-    each_at_once = {"return_as": "generator_unordered", "batch_size": 1}
-    if scheduler is None:
-        start = {"initializer": _serve, "initargs": (os.getpid(),)}
-        yield joblib.Parallel(min(checked_workers(workers), jobs), **each_at_once, **start)
-        return
+def _on_cluster[K](jobs: Mapping[K, Job], scheduler: str) -> Iterator[tuple[K, Any]]:
     with needing("dask"):
-        from distributed import Client
-    with Client(scheduler, timeout=10), joblib.parallel_config("dask"):
-        yield joblib.Parallel(-1, **each_at_once)
+        from distributed import Client, KilledWorker
+
+    waiting, killers = iter(jobs.items()), 0
+    running: set[Any] = set()
+    ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    with Client(scheduler, timeout=10, set_as_default=False) as client:
+        while True:
+            for job in islice(waiting, BACKLOG - len(running)):
+                running.add(future := client.submit(_keyed, *job, pure=False))
+                future.add_done_callback(ended.put)
+            if not running:
+                break
+            running.remove(future := _next_ended(client, ended))
+            try:
+                yield future.result()
+            except KilledWorker:
+                killers += 1
+    if killers:
+        raise ChildProcessError(
+            f"{killers:,} of the runs kept killing their workers, perhaps for want of memory. "
+            "The others are saved"
+        )
+
+
+def _next_ended(client: Any, ended: queue.SimpleQueue[Any]) -> Any:
+    staffed = time.monotonic()
+    while time.monotonic() - staffed < PATIENCE:
+        with suppress(queue.Empty):
+            return ended.get(timeout=1)
+        staffed = time.monotonic() if client.nthreads() else staffed
+    raise ChildProcessError(
+        f"the cluster has had no workers for {PATIENCE:g} seconds: start some, and run this again"
+    )
+
+
+def _vouched(code: Code, job: Job) -> Any:
+    code.check()
+    return job()
 
 
 def _keyed[K](key: K, job: Job) -> tuple[K, Any]:
     return key, job()
 
 
-def _serve(parent: int) -> None:
+def _serve(parent: int, code: str) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it."""
 
     def watch() -> None:

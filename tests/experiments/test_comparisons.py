@@ -55,7 +55,7 @@ def test_the_command_gives_what_a_user_would_get_and_resumes(capsys):
 
 @pytest.mark.parametrize("task", ["mountain-car", "MountainCar-v0"])
 def test_both_sides_play_the_same_episodes(task):
-    contest = contests.contest(task, None)
+    contest = contests.contest(contests.named(task), None)
     agent = Sarsa(contest.make(contests.TILES), seed=0).learn(12_000)
     envs = contest.make_vec(contests.TILES, 12)
     theirs = baselines.play(
@@ -66,18 +66,20 @@ def test_both_sides_play_the_same_episodes(task):
 
 
 def test_the_zoo_settings_reach_sb3_at_their_own_budgets_too():
-    contest = contests.contest("MountainCar-v0", None)
+    contest = contests.contest(contests.named("MountainCar-v0"), None)
     raw = {(one.agent, one.steps): one for one in contest.entrants if one.features == RAW}
     assert {key for key in raw if key[1] != 120_000} == {("PPO", 10**6), ("A2C", 10**6)}
     dqn, ppo = (baselines._model(contest, raw[name, 120_000], 0) for name in ("DQN", "PPO"))
     assert (dqn.gamma, dqn.gradient_steps, dqn.policy.net_arch) == (0.98, 8, [256, 256])
     assert (ppo.n_envs, ppo.n_steps, ppo.get_vec_normalize_env().norm_obs) == (16, 16, True)
-    assert {one.origin for one in contests.contest("CartPole-v1", None).entrants} == {"defaults"}
+    assert {
+        one.origin for one in contests.contest(contests.named("CartPole-v1"), None).entrants
+    } == {"defaults"}
 
 
 @pytest.mark.parametrize("task", ["CartPole-v1", "Acrobot-v1", "puddle-world"])
 def test_any_box_gets_tiles_that_a_network_can_take(task):
-    contest = contests.contest(task, None)
+    contest = contests.contest(contests.named(task), None)
     assert 100 < contest.make(contest.entrants[0].features).observation_space.nvec.sum() <= 5000
 
 
@@ -113,3 +115,15 @@ def test_a_mistake_is_refused_before_any_run(line, cause, capsys):
     assert main(["compare", *line.split()]) == 1
     assert cause in capsys.readouterr().err
     assert not Path("runs").exists()
+
+
+def test_text_in_an_observation_is_refused_by_name(monkeypatch):
+    class Mission(gym.Env):
+        observation_space = gym.spaces.Dict(at=gym.spaces.Discrete(3), say=gym.spaces.Text(9))
+        action_space = gym.spaces.Discrete(2)
+
+    monkeypatch.setitem(
+        gym.registry, "Mission-v0", gym.envs.registration.EnvSpec("Mission-v0", Mission)
+    )
+    with pytest.raises(ValueError, match="Mission-v0's hold a Text"):
+        tdgym.compare("Mission-v0", **SMALL)

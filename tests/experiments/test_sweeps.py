@@ -1,5 +1,7 @@
 import csv
+import importlib
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -7,6 +9,7 @@ import time
 import tomllib
 from pathlib import Path
 
+import dask
 import gymnasium as gym
 import numpy as np
 import psutil
@@ -16,6 +19,7 @@ from distributed import LocalCluster
 import tdgym
 from tdgym.agents import LinearDecay, Sarsa
 from tdgym.cli import main
+from tdgym.experiments import registered
 from tdgym.experiments.sweeps import Sweep, reading
 from tdgym.experiments.sweeps.results import points
 from tdgym.experiments.sweeps.trial import Trial
@@ -231,3 +235,170 @@ def test_format_version_1_opens():
         (5, 1, "diverged"),
     ]
     assert old.best["mean"] == (old.rows[0]["score"] + old.rows[1]["score"]) / 2
+
+
+MINE = """
+import os, gymnasium as gym
+import helper
+from helper import bonus
+SCALE, RESETS = 1.0, []
+class Mine(gym.Env):
+    observation_space, action_space, pay = gym.spaces.Discrete(1), gym.spaces.Discrete(1), 2.0
+    def __init__(self, fatal=False, size=1, extra=None):
+        self.fatal, self.cells = fatal, [0] * size
+    def reset(self, *, seed=None, options=None):
+        RESETS.append(seed)
+        return 0, {}
+    def step(self, action):
+        from late import FINE
+        if self.fatal: os._exit(1)
+        return 0, SCALE * self.pay + bonus() + helper.TIPS[0] - FINE, True, False, {}
+gym.register("Mine-v0", "mine:Mine", kwargs={"size": 1})
+"""
+FILES = {"mine": MINE, "helper": "TIPS = [0]\ndef bonus(): return 0", "late": "FINE = 0"}
+MY_PLAN = {"env": "Mine-v0", "agent": "Sarsa", "steps": 2, "seeds": 2}
+
+
+@pytest.fixture
+def mine(monkeypatch):
+    """Writes a user's modules, with one change, and imports them afresh."""
+
+    def forget():
+        gym.registry.pop("Mine-v0", None)
+        for name in FILES:
+            sys.modules.pop(name, None)
+
+    def write(old="", new="", imported=True):
+        for name, text in FILES.items():
+            Path(f"{name}.py").write_text(text.replace(old, new))
+        if imported:
+            forget(), importlib.invalidate_caches(), registered.load("mine")
+
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    write()
+    yield write
+    forget()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "changed", "score"),
+    [
+        ("* self.pay", "* -self.pay", "mine.Mine.step", -2),
+        ("2.0", "7.0", "mine.Mine.pay", 7),
+        ("= 1.0", "= 3.0", "mine.SCALE", 6),
+        ("(): return 0", "(): return 5", "helper.bonus", 7),
+        ("TIPS = [0]", "TIPS = [1]", "helper.TIPS", 3),
+        ("FINE = 0", "FINE = 1", "late", 1),
+        ('"size": 1', '"size": 2', "Mine-v0", 2),
+    ],
+)
+def test_the_runs_of_other_code_are_never_reused(mine, old, new, changed, score):
+    assert "0 were reused" in str(tdgym.sweep(MY_PLAN, "out", workers=1))
+    assert "2 were reused" in str(tdgym.sweep(MY_PLAN, "out", workers=1))
+    mine("class Mine", "# A comment.\nclass Mine")
+    assert tdgym.sweep(MY_PLAN, "out", workers=1).reused == 2
+    mine(old, new)
+    with pytest.raises(FileExistsError, match=f"{changed} has changed"):
+        tdgym.sweep(MY_PLAN, "out", workers=1)
+    assert tdgym.sweep(MY_PLAN, workers=1).best["mean"] == score
+
+
+def test_workers_run_the_same_code_or_none(mine):
+    assert tdgym.sweep(MY_PLAN, workers=2).best["mean"] == 2
+    mine("2.0", "7.0")
+    assert tdgym.sweep(MY_PLAN, workers=2).best["mean"] == 7
+    sys.modules["mine"].SCALE = 2.0
+    with pytest.raises(ImportError, match=r"a worker's mine\.SCALE differs"):
+        tdgym.sweep(MY_PLAN, workers=2)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "cause"),
+    [
+        ("fatal", "false", "must be True or False"),
+        ("extra", "False", "write false, with no quotes"),
+        ("size", "3", 'must be a number, not "3"'),
+        ("max_episode_steps", True, "must be a number, not true"),
+        ("max_episode_steps", 2.5, "whole number"),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_refused(mine, name, value, cause):
+    with pytest.raises(ValueError, match=f"env.{name} .*{cause}"):
+        tdgym.sweep(MY_PLAN | {"settings": {f"env.{name}": value}})
+
+
+def test_whole_numbers_may_be_written_as_floats(mine):
+    floats = {"settings": {"env.max_episode_steps": 5e2, "env.size": 1e1}}
+    assert tdgym.sweep(MY_PLAN | floats | {"evaluation": {"episodes": 1e1}}, workers=1).best
+
+
+def test_an_evaluation_that_cannot_be_made_is_refused_before_any_run(mine):
+    with pytest.raises(ValueError, match=r"evaluation\.episodes must be at most"):
+        tdgym.sweep(MY_PLAN | {"evaluation": {"episodes": 10**9}})
+    mine("[0] * size", "(i for i in [0])")
+    with pytest.raises(ValueError, match="a copy of the environment"):
+        tdgym.sweep(MY_PLAN | {"measure": "evaluation"})
+    assert not Path("runs").exists()
+
+
+@pytest.mark.filterwarnings("ignore:.*NaN")
+def test_the_command_fails_if_every_run_does_or_a_module_is_misnamed(mine, capsys):
+    mine("2.0", "float('nan')")
+    Path("plan.toml").write_text('env = "Mine-v0"\nagent = "Sarsa"\nsteps = 1')
+    causes = {"mine": "every run failed", ".x": "not a module's name", "mine.py": "give mine"}
+    for module, cause in causes.items():
+        assert main(["sweep", "plan.toml", "--workers", "1", "--import", module]) == 1
+        assert cause in capsys.readouterr().err
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_one_thread_of_a_cluster_is_used_and_a_run_that_kills_it_stops_no_other(mine):
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    plan = MY_PLAN | {"seeds": 1, "grid": {"env.fatal": [True, False]}}
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 1}),
+        LocalCluster(n_workers=1, **options) as cluster,
+        pytest.raises(ChildProcessError, match="1 of the runs kept killing"),
+    ):
+        tdgym.sweep(plan, "out", scheduler=cluster.scheduler_address)
+    assert [row["score"] for row in Sweep("out").rows] == [2]
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_cluster_with_no_workers_is_not_waited_for_without_end(monkeypatch):
+    monkeypatch.setattr("tdgym.experiments.dispatch.PATIENCE", 0.5)
+    with (
+        LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster,
+        pytest.raises(ChildProcessError, match="no workers"),
+    ):
+        tdgym.sweep(PLAN, scheduler=cluster.scheduler_address)
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        "{}",
+        "[]",
+        '{"status": "finished", "score": "high", "steps": 1}',
+        '{"status": "finished", "score": NaN, "steps": 1}',
+        '{"status": "failed", "score": null, "steps": 1}',
+        '{"status": "diverged", "score": 1, "steps": 1}',
+        '{"status": "finished", "score": 1, "steps": 1, "seed": 9}',
+    ],
+)
+def test_an_edited_run_is_named(run):
+    shutil.copytree(Path(__file__).with_name("saved_v1"), "old")
+    Path("old/runs/0.json").write_text(run)
+    with pytest.raises(tdgym.LoadError, match=r"0\.json is damaged"):
+        Sweep("old")
+
+
+def test_format_version_1_resumes():
+    plan = Sweep(shutil.copytree(Path(__file__).with_name("saved_v1"), "old")).plan
+    Path("old/runs/1.json").unlink()
+    parts = {name: plan["settings"].pop(name) for name in ("env", "encoder", "agent")}
+    given = parts | plan["budget"] | {key: plan[key] for key in ("settings", "grid", "seeds")}
+    resumed = tdgym.sweep(given, "old", workers=1)
+    assert (resumed.reused, resumed.rows) == (3, Sweep(Path(__file__).with_name("saved_v1")).rows)

@@ -10,6 +10,7 @@ from tdgym.experiments import dispatch, ledger
 from tdgym.experiments.comparisons import contests, ours
 from tdgym.experiments.comparisons.report import Comparison
 from tdgym.experiments.comparisons.terms import Entrant
+from tdgym.experiments.registered import code_of
 
 __all__ = ["Comparison", "compare"]
 
@@ -40,22 +41,27 @@ def compare(
         agents: Only those of these names, such as ["Sarsa", "DQN"].
         workers: The number of processes, by default one for each core.
         progress: Show a progress bar.
-        remark: Told why an earlier folder was passed over.
+        remark: Told why an earlier folder was passed over, and how many runs were reused.
     """
     dispatch.checked_workers(workers)
-    contest = contests.contest(task, None if steps is None else checks.whole("steps", steps))
-    entrants = contest.entrants if agents is None else _named(contest.entrants, agents)
+    steps = None if steps is None else checks.whole("steps", steps)
     episodes = checks.whole("episodes", episodes, high=MAX_EPISODES)
-    contest = replace(contest, entrants=entrants, episodes=episodes)
     if not isinstance(seeds, Sequence):
         seeds = range(checks.whole("seeds", seeds, high=MAX_SEEDS))
     checks.whole("the number of seeds", len(seeds), high=MAX_SEEDS)
     seeds = sorted({checks.whole("a seed", seed, 0, 2**32 - 1) for seed in seeds})
 
-    jobs = [partial(_runner(one), contest, one, seed) for seed in seeds for one in entrants]
-    name = "compare-" + re.sub(r"\W+", "-", task)
-    book = ledger.claim("comparison", contest.plan() | {"seeds": seeds}, out, name, remark)
-    dispatch.complete(book, jobs, workers, None, progress)
+    with code_of([spec := contests.named(task)]) as code:
+        contest = contests.contest(spec, steps)
+        entrants = contest.entrants if agents is None else _named(contest.entrants, agents)
+        contest = replace(contest, entrants=entrants, episodes=episodes)
+        jobs = [partial(_runner(one), contest, one, seed) for seed in seeds for one in entrants]
+        name = "compare-" + re.sub(r"\W+", "-", task)
+        book = ledger.claim(
+            "comparison", contest.plan() | {"seeds": seeds}, code, out, name, remark
+        )
+        reused = dispatch.complete(book, jobs, code, workers, None, progress)
+    remark(f"Of {len(jobs):,} runs, {reused:,} were reused from the folder.")
     result = Comparison(book.folder)
     result.write()
     return result

@@ -2,18 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from importlib import import_module
 from itertools import combinations
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
-from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete
+from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, OneOf, Tuple
 
 from tdgym.agents import LinearDecay, layers
 from tdgym.experiments.comparisons.terms import RAW, Contest, Entrant, Features
-from tdgym.experiments.registered import spec_of
+from tdgym.experiments.registered import load, spec_of
 from tdgym.wrappers.bounds import ABSURD
 
 NAMES = {
@@ -41,11 +40,14 @@ TILES = Features("tiles", "TileCoding")
 FINE_TILES = Features("fine tiles", "TileCoding", {"tiles": 14})
 
 
-def contest(task: str, steps: int | None) -> Contest:
+def named(task: str) -> EnvSpec:
     module, _, name = str(task).rpartition(":")
     if module:  # Gymnasium's way to name an environment with the package that registers it
-        import_module(module)
-    spec = spec_of(NAMES.get(name, name), NAMES)
+        load(module)
+    return spec_of(NAMES.get(name, name), NAMES)
+
+
+def contest(spec: EnvSpec, steps: int | None) -> Contest:
     return _KNOWN.get(spec.id, _any_other)(spec, steps)
 
 
@@ -111,6 +113,11 @@ def _any_other(spec: EnvSpec, asked: int | None) -> Contest:
             raise ValueError(
                 f"Stable-Baselines3 needs actions that start at 0, not {env.action_space}"
             )
+        for part in filter(_is_unusable, _parts(env.observation_space)):
+            raise ValueError(
+                f"the agents need observations of a fixed count of numbers, and {spec.id}'s hold a "
+                f"{type(part).__name__}: register it under a wrapper such as FilterObservation"
+            )
         bare = replace(bare, flatten=not _is_plain(env.observation_space))
         masked = "action_mask" in env.reset(seed=0)[1]
     with bare.make(RAW) as env:
@@ -120,6 +127,17 @@ def _any_other(spec: EnvSpec, asked: int | None) -> Contest:
     )
     pairs += [(agent, x) for agent in [*ZOO, *["MaskablePPO"] * masked] for x in kinds]
     return replace(bare, steps=steps, entrants=[Entrant(*pair, steps) for pair in pairs])
+
+
+def _parts(space: gym.Space[Any]) -> list[gym.Space[Any]]:
+    if not isinstance(space, Dict | Tuple):
+        return [space]
+    inner = space.values() if isinstance(space, Dict) else space
+    return [part for one in inner for part in _parts(one)]
+
+
+def _is_unusable(space: gym.Space[Any]) -> bool:
+    return not isinstance(space, Box | Discrete | MultiBinary | MultiDiscrete | OneOf)
 
 
 def _is_plain(space: gym.Space[Any]) -> bool:

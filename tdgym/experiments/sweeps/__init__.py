@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tdgym.experiments import dispatch, ledger
+from tdgym.experiments.registered import code_of, spec_of
 from tdgym.experiments.sweeps import reading
 from tdgym.experiments.sweeps.results import Sweep, points
 from tdgym.experiments.sweeps.trial import Trial
@@ -35,14 +36,16 @@ def sweep(
     dispatch.checked_workers(workers, scheduler)
     name = "sweep" if isinstance(file, Mapping) else Path(file).stem
     plan = reading.plan(file if isinstance(file, Mapping) else reading.contents(Path(file)))
-    trials = [Trial.checked(plan, point) for point in points(plan)]
-    plan["measure"] = trials[0].measure
-    if any(trial.measure != plan["measure"] for trial in trials):
-        raise ValueError("these agents are judged in different ways: give them one measure")
+    names = plan["grid"].get("env") or [plan["settings"]["env"]]
+    with code_of([spec_of(env) for env in names]) as code:
+        trials = [Trial.checked(plan, point) for point in points(plan)]
+        plan["measure"] = trials[0].measure
+        if any(trial.measure != plan["measure"] for trial in trials):
+            raise ValueError("these agents are judged in different ways: give them one measure")
 
-    book = ledger.claim("sweep", plan, out, name, remark)
-    jobs = [partial(trial.run, seed) for trial in trials for seed in plan["seeds"]]
-    dispatch.complete(book, jobs, workers, scheduler, progress)
-    result = Sweep(book.folder)
+        book = ledger.claim("sweep", plan, code, out, name, remark)
+        jobs = [partial(trial.run, seed) for trial in trials for seed in plan["seeds"]]
+        reused = dispatch.complete(book, jobs, code, workers, scheduler, progress)
+    result = Sweep(book.folder, reused)
     result.write()
     return result

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 
 from tdgym import checks
+from tdgym.agents.trials import MAX_EPISODES
+from tdgym.envs.base import NEVER
 from tdgym.experiments.ledger import Plan
 
 MAX_BYTES, MAX_POINTS, MAX_RUNS = 2**20, 10_000, 1_000_000
@@ -60,7 +62,8 @@ def plan(given: Mapping[str, Any]) -> Plan:
     evaluation, measure = _table(given, "evaluation"), given.get("measure")
     for name, value in evaluation.items():
         checks.one_of("a key of [evaluation]", name, ["episodes", "max_steps"])
-        checks.whole(f"evaluation.{name}", value)
+        most = MAX_EPISODES if name == "episodes" else NEVER
+        evaluation[name] = checks.whole(f"evaluation.{name}", value, high=most)
     if evaluation and (measure := measure or "evaluation") != "evaluation":
         raise ValueError(f"[evaluation] has no part in the measure {measure!r}")
     return {

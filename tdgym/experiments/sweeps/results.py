@@ -25,6 +25,7 @@ class Sweep:
 
     Attributes:
         folder: Where they are.
+        reused: How many of them `sweep` found there, and did not run again.
         plan: The sweep file's facts.
         rows: For each finished run, its grid values, `seed`, `status`, `score` and `steps`.
         summary: For each point, its values, the counts of `runs` and of those that `diverged`,
@@ -32,7 +33,8 @@ class Sweep:
             if any run has no score, since the rest would flatter the point.
     """
 
-    def __init__(self, folder: Where) -> None:
+    def __init__(self, folder: Where, reused: int | None = None) -> None:
+        self.reused = reused
         ledger = Ledger(folder, "sweep")
         self.folder, self.plan = ledger.folder, ledger.plan
         finished, seeds = ledger.finished(), self.plan["seeds"]
@@ -64,6 +66,8 @@ class Sweep:
     def __str__(self) -> str:
         diverged = sum(row["diverged"] for row in self.summary)
         text = f"{len(self.rows):,} runs, of which {diverged:,} diverged."
+        if self.reused is not None:
+            text += f" {self.reused:,} were reused from the folder."
         if unmeasured := sum(row["status"] == "unmeasured" for row in self.rows):
             text += f" {unmeasured:,} ended no episode, and so have no score."
         if failed := [row for row in self.rows if row["status"] == "failed"]:

@@ -1,20 +1,24 @@
 """One point of a sweep's grid: what its names stand for, and a run of it."""
 
+import inspect
+import json
 import math
 import re
+from annotationlib import Format
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import gymnasium as gym
-from gymnasium.envs.registration import EnvSpec, load_env_creator
+from gymnasium.envs.registration import EnvSpec
 
 from tdgym import analysis, checks
 from tdgym.agents import AGENTS, GAME_PLAYERS, Agent
 from tdgym.agents.prediction import PredictionAgent
 from tdgym.agents.schedules import DECAYS
+from tdgym.envs.copying import discard, duplicate
 from tdgym.errors import DivergenceError
 from tdgym.experiments.ledger import Plan
-from tdgym.experiments.registered import spec_of
+from tdgym.experiments.registered import creator_of, spec_of
 from tdgym.wrappers import ENCODERS
 
 LEARNERS: dict[str, Any] = {n: c for n, c in (AGENTS | GAME_PLAYERS).items() if hasattr(c, "learn")}
@@ -40,14 +44,17 @@ class Trial:
         settings = plan["settings"] | point
         spec, encoder = spec_of(settings.pop("env")), settings.pop("encoder", None)
         agent = checks.one_of("agent", settings.pop("agent"), LEARNERS)
-        creator: Any = spec.entry_point
-        creator = load_env_creator(creator) if isinstance(creator, str) else creator
+        creator = creator_of(spec.entry_point)
 
         env_arguments, encoder_settings = _take(settings, "env"), _take(settings, "encoder")
         _check_names(spec.id, env_arguments, creator, "max_episode_steps")
         for name, value in env_arguments.items():
             if isinstance(value, str) and re.match(r"[\w.]+:[^\\/]", value):
                 raise ValueError(f"env.{name} names a module, and a sweep file never runs code")
+        usual = {"max_episode_steps": 1, **_defaults(creator), **spec.kwargs}
+        env_arguments = {k: _like(f"env.{k}", v, usual.get(k)) for k, v in env_arguments.items()}
+        if env_arguments.get("max_episode_steps", -1) not in (-1, None):
+            checks.whole("env.max_episode_steps", env_arguments["max_episode_steps"])
         if encoder is not None:
             encoder = checks.one_of("encoder", encoder, ENCODERS)
             _check_names(encoder, encoder_settings, ENCODERS[encoder])
@@ -63,7 +70,8 @@ class Trial:
         trial = cls(*parts, plan["budget"], plan["measure"], plan["evaluation"])
         try:
             learner = trial.build(0)
-            return replace(trial, measure=_measure(learner, plan["measure"]))
+            with learner.env:
+                return replace(trial, measure=_measure(learner, plan["measure"]))
         except Exception as error:  # anyone's environment may refuse its arguments in any way
             cause = str(error) if isinstance(error, ValueError) else repr(error)
             where = ", ".join(f"{name} = {value!r:.40}" for name, value in point.items())
@@ -117,6 +125,23 @@ def _check_names(owner: str, given: dict[str, Any], function: Any, *more: str) -
             checks.one_of(f"a setting of {owner}", name, [*known, *more])
 
 
+def _defaults(creator: Any) -> dict[str, Any]:
+    given = inspect.signature(creator, annotation_format=Format.STRING).parameters.values()
+    return {one.name: one.default for one in given if one.default is not one.empty}
+
+
+def _like(name: str, value: Any, usual: Any) -> Any:
+    """An argument of anyone's environment, which may check nothing, held to its default's type."""
+    if isinstance(usual, bool):
+        return checks.flag(name, value)
+    if isinstance(usual, int | float) and isinstance(value, bool | str):
+        raise ValueError(f"{name} must be a number, not {json.dumps(value):.60}")
+    if isinstance(value, str) and value.lower() in ("true", "false") and not isinstance(usual, str):
+        raise ValueError(f'{name} is the text "{value}": write {value.lower()}, with no quotes')
+    whole = isinstance(usual, int) and isinstance(value, float) and value.is_integer()
+    return int(value) if whole else value
+
+
 def _schedule(name: str, value: Any) -> Any:
     if not isinstance(value, dict):
         return value
@@ -135,6 +160,8 @@ def _measure(agent: Any, asked: str | None) -> str:
     measure = asked or (usual if steps else "evaluation")
     if measure == "value_error":
         analysis.value_error(agent)
+    if measure == "evaluation":
+        discard(duplicate(agent.env))  # as `evaluate` will
     if measure != "evaluation" and not steps:
         raise ValueError(f'{type(agent).__name__} can be judged only by measure = "evaluation"')
     return measure
