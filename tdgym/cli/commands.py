@@ -1,5 +1,6 @@
 """The subcommands' arguments and output."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -97,10 +98,17 @@ def train(
     folder = folders.new_folder(out, name, run.log_file)
     echo(run.title())
     try:
-        run.train(folder)
+        run.train(folder, remark)
     except KeyboardInterrupt:
+        left = run.remaining()
+        rest = [word for option, n in left.items() for word in (f"--{option}", str(n))]
+        command = shlex.join(["tdgym", "train", name, "--resume", str(folder), *rest])
         if (folder / runs.AGENT_FILE).exists():
-            echo(f"Stopped and saved. To go on: tdgym train {name} --resume {folder}")
+            echo(
+                f"Stopped and saved. To go on: {command}"
+                if all(left.values())
+                else "Done and saved."
+            )
         raise Exit(INTERRUPTED) from None
     echo(f"Learned from {run.extent()}.")
     for file in (runs.AGENT_FILE, run.log_file, *run.draw(folder)):

@@ -1,9 +1,9 @@
 """A training run and the folder that holds its results."""
 
-import signal
 import time
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any, ClassVar
 
 from matplotlib.figure import Figure
@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from tdgym import files
 from tdgym.agents import TDGammon
 from tdgym.agents.control import ControlAgent
-from tdgym.agents.pacing import interrupt_held
+from tdgym.agents.pacing import endings_as_interrupts, interrupt_held
 from tdgym.agents.tetris.learner import BatchLearner
 from tdgym.errors import DivergenceError
 from tdgym.experiments import matches, plots
@@ -37,6 +37,7 @@ class Run:
         if refused := sorted(options.keys() - self.takes):
             raise ValueError(f"{type(agent).__name__} takes no --{refused[0]}")
         self.agent, self.preset, self.options = agent, preset, options
+        self._start = self._counts()
 
     def title(self) -> str:
         return f"{type(self.agent).__name__} on {self.preset.env_id} ({self.agent.loop})"
@@ -49,34 +50,34 @@ class Run:
         controls = isinstance(self.agent, ControlAgent)
         return f"Greedy policy: {self.agent.evaluate()}" if controls else None
 
-    def train(self, folder: Path) -> None:
-        """Learn, keeping the agent and its log in a folder, also if interrupted or terminated."""
-        saved_at = time.monotonic()
+    def remaining(self) -> dict[str, int]:
+        """The arguments of `learn` that would finish the run."""
+        done = {unit: now - self._start[unit] for unit, now in self._counts().items()}
+        return {name: max(0, n - done.get(name, 0)) for name, n in self.options.items()}
 
-        def save() -> None:
-            with interrupt_held(firmly=True):
-                self.agent.save(folder / AGENT_FILE)
-                self._log().to_csv(folder / self.log_file)
+    def train(self, folder: Path, remark: Callable[[str], None]) -> None:
+        """Learn, and keep the agent and its log in a folder, however the learning is stopped."""
+        saved_at = time.monotonic()
 
         def checkpoint(_: Any) -> None:
             nonlocal saved_at
             if time.monotonic() - saved_at > CHECKPOINT_SECONDS:
-                save()
+                try:
+                    self._save(folder)
+                except OSError as error:
+                    remark(f"{error}. Learning goes on, and will try again.")
                 saved_at = time.monotonic()
 
-        on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
-        try:
+        with endings_as_interrupts():
             try:
                 self._learn(checkpoint)
-                save()
-            except KeyboardInterrupt:
-                save()
+            except DivergenceError:
+                self._log().to_csv(folder / self.log_file)
                 raise
-        except DivergenceError:
-            self._log().to_csv(folder / self.log_file)
-            raise
-        finally:
-            signal.signal(signal.SIGTERM, on_terminate)
+            except KeyboardInterrupt, OSError:  # drawing the bar fails once the terminal has gone
+                self._save_somewhere(folder)
+                raise
+            self._save_somewhere(folder)
 
     def draw(self, folder: Path) -> list[str]:
         """Write the pictures, and return their names."""
@@ -84,6 +85,22 @@ class Run:
         for name, figure in pictures.items():
             files.write_png(folder / name, figure)
         return list(pictures)
+
+    def _save(self, folder: Path) -> None:
+        with interrupt_held(firmly=True):
+            self.agent.save(folder / AGENT_FILE)
+            self._log().to_csv(folder / self.log_file)
+
+    def _save_somewhere(self, folder: Path) -> None:
+        with interrupt_held(firmly=True):
+            try:
+                self._save(folder)
+            except OSError as error:
+                self._save(spare := Path(mkdtemp(prefix="tdgym-")))
+                raise OSError(f"{error}. The run is saved in {spare} instead") from error
+
+    def _counts(self) -> dict[str, int]:
+        return {"steps": self.agent.steps, "episodes": len(self.agent.history)}
 
     def _learn(self, checkpoint: Callable[[Any], None]) -> None:
         every = 1_000_000 if "steps" in self.options else 10_000
@@ -117,6 +134,9 @@ class TetrisRun(Run):
     def _learn(self, checkpoint: Callable[[Any], None]) -> None:
         self.agent.learn(**self.options, progress=True, callback=checkpoint)
 
+    def _counts(self) -> dict[str, int]:
+        return {"steps": self.agent.steps, "iterations": self.agent.iterations}
+
     def _log(self) -> Any:
         return self.agent.curve
 
@@ -149,6 +169,9 @@ class BackgammonRun(Run):
         every = 60_000 if "steps" in self.options else 1000
         self.agent.learn(**self.options, progress=True, callback=test, every=every)
         self.strength.test(self.agent, now=True)
+
+    def _counts(self) -> dict[str, int]:
+        return {"steps": self.agent.steps, "episodes": self.agent.games}
 
     def _log(self) -> Any:
         return self.strength

@@ -1,5 +1,8 @@
+import os
 import re
 import signal
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -10,6 +13,7 @@ from stable_baselines3.common.monitor import load_results
 
 import tdgym
 from tdgym.agents import Sarsa
+from tdgym.agents.pacing import ENDINGS
 from tdgym.cli import main
 from tdgym.wrappers import TileCoding
 from tests.helpers import assert_same
@@ -64,14 +68,46 @@ def test_ctrl_c_during_the_save_does_not_spoil_it(run, monkeypatch):
     assert tdgym.load("cut/agent.npz").steps == 50
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, *ENDINGS])
 def test_an_interrupted_run_is_saved_and_resumes(run, number):
     run("train mountain-car --steps 5 --out warm")
     threading.Timer(0.5, signal.raise_signal, [number]).start()
-    assert "--resume cut" in run("train mountain-car --steps 10000000000000 --out cut", 130)
+    hint = run("train mountain-car --steps 10000000000000 --out cut", 130)
+    assert f"--resume cut --steps {10**13 - tdgym.load('cut/agent.npz').steps}\n" in hint
     run("train mountain-car --resume cut --steps 100 --out resumed")
     resumed, start = tdgym.load("resumed/agent.npz"), tdgym.load("warm/agent.npz")
     assert_same(resumed, start.learn(resumed.steps - 5))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no such terminals")
+def test_closing_the_terminal_saves(run):
+    run("train mountain-car --steps 5 --out warm")
+    ours, theirs = os.openpty()
+    code = "import os, sys, tdgym.cli; os.login_tty(0); tdgym.cli.main(sys.argv[1:])"
+    command = [sys.executable, "-c", code, "train", "mountain-car", "--steps", str(10**13)]
+    with subprocess.Popen(command, stdin=theirs, env=os.environ | {"TERM": "xterm"}) as process:
+        os.close(theirs)
+        try:
+            while b"recent return" not in os.read(ours, 4096):
+                pass
+            os.close(ours)
+            process.wait(20)
+        finally:
+            process.kill()
+    assert tdgym.load("runs/mountain-car-1/agent.npz").steps > 0
+
+
+def test_a_failed_save_ends_no_run_and_the_last_goes_elsewhere(run, monkeypatch, tmp_path):
+    def save(agent, path, save=Sarsa.save):
+        save(agent, Path("file/agent.npz") if "full" in path.parts else path)
+
+    Path("file").touch()
+    monkeypatch.setattr(Sarsa, "save", save)
+    monkeypatch.setattr("tdgym.experiments.runs.CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    message = run("train mountain-car --steps 2000000 --out full", 1)
+    assert message.count("cannot write file/agent.npz") == 3
+    assert tdgym.load(re.search(r"saved in (\S+)", message)[1] + "/agent.npz").steps == 2_000_000
 
 
 def test_watch_shows_and_records(run):
