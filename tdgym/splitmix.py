@@ -28,7 +28,7 @@ def as_fraction(state: Any) -> float:
     return float(np.int64(scramble(state) >> np.uint64(11))) * 2.0**-53
 
 
-@jit.struct
+@jit.trusted
 class Random(NamedTuple):
     """A stream of random numbers."""
 

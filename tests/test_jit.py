@@ -13,7 +13,7 @@ class Count(jit.Variables):
     total: float
 
 
-@jit.struct
+@jit.trusted
 class Adder(NamedTuple):
     values: np.ndarray
     count: Count

@@ -29,7 +29,7 @@ class Switch(jit.Variables):
     on: bool
 
 
-@jit.struct
+@jit.trusted
 class Guard(NamedTuple):
     """Judges each error against the values that the rewards and starting weights can explain."""
 

@@ -10,7 +10,7 @@ from tdgym.agents.traced import LambdaAgent
 from tdgym.agents.traces import ACCUMULATING, Carried, Traces
 
 
-@jit.struct
+@jit.trusted
 class EmphaticRule(NamedTuple):
     def update(
         self, traces: Traces, policy: Policy, step: Transition, alpha: float

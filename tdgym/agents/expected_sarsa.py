@@ -10,7 +10,7 @@ from tdgym.agents.traced import TracedAgent
 from tdgym.agents.traces import Traces
 
 
-@jit.struct
+@jit.trusted
 class ExpectedSarsaRule(NamedTuple):
     def update(
         self, traces: Traces, policy: EpsilonGreedy | Softmax, step: Transition, alpha: float

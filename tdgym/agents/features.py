@@ -20,7 +20,7 @@ MAX_WEIGHTS = 2**27
 
 
 class Features(Protocol):
-    """A feature vector, as a `jit.struct`. Its entries are numbered k = 0 to `entries() - 1`."""
+    """A feature vector, as a `jit.trusted`. Its entries are numbered k = 0 to `entries() - 1`."""
 
     def read(self, observation: NDArray[Any]) -> bool:
         """Become the features of a flat observation. If this returns False, do not use them."""
@@ -56,7 +56,7 @@ class Features(Protocol):
         """False if the observation itself says that an action is illegal."""
 
 
-@jit.struct
+@jit.trusted
 class Indices(NamedTuple):
     """One-hot groups: each number in the observation names the one active feature of its group."""
 
@@ -113,7 +113,7 @@ class Nonzeros(jit.Variables):
     square: float
 
 
-@jit.struct
+@jit.trusted
 class Vector(NamedTuple):
     """The observation is the feature vector itself."""
 

@@ -14,7 +14,7 @@ from tdgym.agents.traced import LambdaAgent
 from tdgym.agents.trajectory import Trajectory
 
 
-@jit.struct
+@jit.trusted
 class OfflineRule(NamedTuple):
     def update(
         self, episode: Trajectory, policy: Policy, step: Transition, alpha: float

@@ -21,7 +21,7 @@ from tdgym.agents.traced import LambdaAgent
 from tdgym.agents.vector import AnyEnv
 
 
-@jit.struct
+@jit.trusted
 class TwoWeights(NamedTuple):
     """The weights w and h, each with its own copy of the same traces."""
 
@@ -50,7 +50,7 @@ class TwoWeights(NamedTuple):
         return self
 
 
-@jit.struct
+@jit.trusted
 class GradientRule(NamedTuple):
     tdc: int
 

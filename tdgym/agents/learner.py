@@ -29,7 +29,7 @@ class Transition(NamedTuple):
 
 
 class Memory(Protocol):
-    """What a method keeps from step to step of an episode, as a `jit.struct`."""
+    """What a method keeps from step to step of an episode, as a `jit.trusted`."""
 
     def forget(self) -> None:
         """Start afresh, keeping what has been learned."""
@@ -45,7 +45,7 @@ class Memory(Protocol):
 
 
 class Method(Protocol):
-    """A learning rule, as a `jit.struct`."""
+    """A learning rule, as a `jit.trusted`."""
 
     def update(self, memory: Any, policy: Any, step: Transition, alpha: float) -> tuple[float, int]:
         """Learn from a step. Return the error, and the next action (any, if the episode ends)."""
@@ -64,7 +64,7 @@ class Normalising(jit.Variables):
     on: bool  # whether the step size is to be divided by the greatest x · x
 
 
-@jit.struct
+@jit.trusted
 class Learner(NamedTuple):
     """Everything that a step of learning reads or changes."""
 

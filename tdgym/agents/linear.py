@@ -23,7 +23,7 @@ NEGLIGIBLE = 1e-12
 
 
 class Values(Protocol):
-    """A value function, as a `jit.struct`."""
+    """A value function, as a `jit.trusted`."""
 
     def value(self, x: Features, action: int) -> float:
         """The value of an action. State values are those of action 0."""
@@ -41,7 +41,7 @@ class Account(jit.Variables):
     n_live: int
 
 
-@jit.struct
+@jit.trusted
 class Linear(NamedTuple):
     """A linear value function, and a trace for each of its weights."""
 

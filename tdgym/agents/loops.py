@@ -45,18 +45,19 @@ class PythonLoop:
         stepper.mark_before = None
 
 
-@jit.struct
+@jit.trusted
 class Training(NamedTuple):
     """The same loop for compiled code, with room to log the episodes of one burst."""
 
     world: World
     learner: Learner
+    generators: jit.Generators
     returns: NDArray[np.float64]
     lengths: NDArray[np.int64]
 
-    def run(self, steps: int, episodes: int, rng: np.random.Generator) -> int:
+    def run(self, steps: int, episodes: int) -> int:
         """Go on for so many steps or episodes. Returns the learner's last action or status."""
-        world, learner = self.world, self.learner
+        world, learner, rng = self.world, self.learner, jit.generator(self.generators, 0)
         action, logged = learner.episode.action, 0
         for _ in range(steps):
             if action == NO_ACTION:
@@ -85,14 +86,14 @@ class CompiledLoop:
         self.stepper = stepper
         self.mirror = Mirror(stepper.env)
         self.returns, self.lengths = np.zeros(LOG_SIZE), np.zeros(LOG_SIZE, np.int64)
+        self.generators = jit.Generators(1)
         self._bind()
 
     def _bind(self) -> None:
         self._learner = self.stepper.learner
         world = self.mirror.masking(self._learner.policy.legal)
-        training = Training(world, self._learner, self.returns, self.lengths)
-        rng = self.mirror.task.np_random
-        self.kernel = jit.bind(Training.run, training, 0, 0, rng, nogil=True, exclusive=True)
+        training = Training(world, self._learner, self.generators, self.returns, self.lengths)
+        self.kernel = jit.bind(Training.run, training, 0, 0, nogil=True, exclusive=True)
 
     def run(self, steps: int, episodes: int, interrupted: list[Any]) -> None:
         """Go on for at most so many steps or episodes."""
@@ -109,7 +110,8 @@ class CompiledLoop:
             stepper.allow(None)
         stepper.masked = mirror.masks
         mirror.pull()
-        status = self.kernel(steps, min(episodes, LOG_SIZE), mirror.task.np_random)
+        self.generators.seed(0, mirror.task.np_random)
+        status = self.kernel(steps, min(episodes, LOG_SIZE))
         mirror.push()
         stepper.catch_up(mirror.world.sensor.out)
 

@@ -28,7 +28,7 @@ def _add(row: NDArray[np.float64], amount: float, x: Features) -> None:
         row[x.feature(k)] += amount * x.value(k, 0)
 
 
-@jit.struct
+@jit.trusted
 class Sums(NamedTuple):
     """The equations A w = b."""
 
@@ -77,7 +77,7 @@ class Sums(NamedTuple):
         return self
 
 
-@jit.struct
+@jit.trusted
 class LeastSquaresRule(NamedTuple):
     def update(
         self, sums: Sums, policy: Policy, step: Transition, alpha: float

@@ -18,7 +18,7 @@ def sigmoid(total: float) -> float:
     return 1 / (1 + math.exp(min(-total, 700.0)))
 
 
-@jit.struct
+@jit.trusted
 class Network(NamedTuple):
     """The weights lie in one `Linear`, so a step touches only the rows of nonzero inputs.
 
@@ -78,7 +78,7 @@ class Network(NamedTuple):
         return value
 
 
-@jit.struct
+@jit.trusted
 class NetworkTraces(NamedTuple):
     """The memory of semi-gradient TD(λ) and Sarsa(λ) on a network."""
 

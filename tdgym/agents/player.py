@@ -16,7 +16,7 @@ from tdgym.agents.policies import Policy
 from tdgym.wrappers.observations import Observations
 
 
-@jit.struct
+@jit.trusted
 class Actor(NamedTuple):
     """A policy and a feature vector of its own, over the agent's weights.
 

@@ -18,7 +18,7 @@ LEARNING, PREDICTING = range(2)  # an agent's random streams
 
 
 class Policy(Protocol):
-    """A way of choosing, as a `jit.struct`."""
+    """A way of choosing, as a `jit.trusted`."""
 
     @property
     def legal(self) -> NDArray[np.bool_]:
@@ -38,7 +38,7 @@ class Policy(Protocol):
         """How much the choice just made counts for an off-policy method's target policy."""
 
 
-@jit.struct
+@jit.trusted
 class Ranking(NamedTuple):
     """The action values of the last observation looked at, with -inf for illegal actions."""
 
@@ -69,7 +69,7 @@ def new_ranking(values: Values, n_actions: int) -> Ranking:
     return Ranking(values, q, all_legal(n_actions), jit.Static(n_actions))
 
 
-@jit.struct
+@jit.trusted
 class Best(NamedTuple):
     """Always takes the first of the best actions."""
 
@@ -87,7 +87,7 @@ class Best(NamedTuple):
         return 1.0
 
 
-@jit.struct
+@jit.trusted
 class EpsilonGreedy(NamedTuple):
     """Takes an action of highest value, except that with probability ε it takes any."""
 
@@ -141,7 +141,7 @@ def draw(odds: NDArray[np.float64], n_actions: int, random: Random) -> int:
     return chosen
 
 
-@jit.struct
+@jit.trusted
 class Softmax(NamedTuple):
     """Takes each action with a probability in proportion to exp(q / temperature)."""
 
@@ -174,7 +174,7 @@ class Softmax(NamedTuple):
         return self.ranking.is_greedy(action)
 
 
-@jit.struct
+@jit.trusted
 class Fixed(NamedTuple):
     """Draws from given probabilities: one row for all observations, or one row for each.
 
@@ -221,7 +221,7 @@ class Fixed(NamedTuple):
         return 1.0
 
 
-@jit.struct
+@jit.trusted
 class OffPolicy(NamedTuple):
     """Follows one fixed policy, and weighs its choices by importance for another."""
 
@@ -240,7 +240,7 @@ class OffPolicy(NamedTuple):
         return self.target.chance(x, action) / self.behavior.chance(x, action)
 
 
-@jit.struct
+@jit.trusted
 class Guided(NamedTuple):
     """Follows a fixed policy, and notes whether its choices are greedy."""
 

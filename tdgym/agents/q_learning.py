@@ -13,7 +13,7 @@ from tdgym.agents.traces import Traces
 from tdgym.splitmix import Random
 
 
-@jit.struct
+@jit.trusted
 class WatkinsRule(NamedTuple):
     def update(
         self, traces: Traces, policy: EpsilonGreedy, step: Transition, alpha: float

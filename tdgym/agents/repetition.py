@@ -91,10 +91,11 @@ def _in_place(agent: Agent, stops: list[int], result: Runs) -> None:
         with pacing.interrupt_held() as interrupted, np.errstate(over="ignore", invalid="ignore"):
             loop = CompiledLoop(stepper)
             loop.mirror.pull()
+            loop.generators.seed(0, rng)
             start = [(array, array.copy()) for array in jit.arrays_in(stepper.learner)]
             while run < len(result.returns):
                 agent._random.state[:], rng.bit_generator.state = _streams(agent.seed + run)
-                status = _run(agent, loop, rng, stops, result, run, interrupted)
+                status = _run(agent, loop, stops, result, run, interrupted)
                 if status == FULL:
                     stepper.grow()
                 for array, first in start:
@@ -110,7 +111,6 @@ def _in_place(agent: Agent, stops: list[int], result: Runs) -> None:
 def _run(
     agent: Agent,
     loop: CompiledLoop,
-    rng: np.random.Generator,
     stops: list[int],
     result: Runs,
     run: int,
@@ -121,7 +121,7 @@ def _run(
     returns, lengths = result.returns[run], result.lengths[run]
     for k, stop in enumerate([*stops, len(returns)]):
         while done < stop:
-            status = loop.kernel(BURST, min(stop - done, LOG_SIZE), rng)
+            status = loop.kernel(BURST, min(stop - done, LOG_SIZE))
             before, done = done, clock.episodes
             returns[before:done] = loop.returns[: done - before]
             lengths[before:done] = loop.lengths[: done - before]

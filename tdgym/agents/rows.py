@@ -26,7 +26,7 @@ class Longest(jit.Variables):
     square: float
 
 
-@jit.struct
+@jit.trusted
 class Rows(NamedTuple):
     """The `Features` of such an observation. Only the rows of legal actions are kept."""
 

@@ -9,7 +9,7 @@ from tdgym.agents.policies import EpsilonGreedy, Softmax
 from tdgym.agents.traced import TracedAgent
 
 
-@jit.struct
+@jit.trusted
 class SarsaRule(NamedTuple):
     """Sarsa, for any memory that takes the next value: traces, n steps or a network's."""
 

@@ -72,7 +72,7 @@ class Curve(jit.Variables):
     in_episodes: bool
 
 
-@jit.struct
+@jit.trusted
 class Schedule(NamedTuple):
     """A rate, as compiled code reads it."""
 

@@ -10,7 +10,7 @@ from tdgym.agents.traced import TracedAgent
 from tdgym.agents.traces import Traces
 
 
-@jit.struct
+@jit.trusted
 class TDRule(NamedTuple):
     """On-policy TD, for any memory that takes the next value: traces, n steps or a network's."""
 
@@ -21,7 +21,7 @@ class TDRule(NamedTuple):
         return memory.update(step, 0, v_next, alpha), policy.choose(step.x_next)
 
 
-@jit.struct
+@jit.trusted
 class ImportanceRule(NamedTuple):
     """TD with each step weighted by ρ, which is 1 on-policy."""
 

@@ -19,7 +19,7 @@ class Carried(jit.Variables):
     followon: float  # emphatic TD's F, times γρ
 
 
-@jit.struct
+@jit.trusted
 class Traces(NamedTuple):
     """The memory of the TD(λ) methods, which differ mainly in the `v_next` that they pass."""
 

@@ -20,7 +20,7 @@ class Waiting(jit.Variables):
     end: int
 
 
-@jit.struct
+@jit.trusted
 class Trajectory(NamedTuple):
     """A ring of steps, whose room is a power of two."""
 

@@ -84,7 +84,7 @@ class Place(jit.Variables):
     episodes: int
 
 
-@jit.struct
+@jit.trusted
 class Trials(NamedTuple):
     """The compiled loop, for playing."""
 

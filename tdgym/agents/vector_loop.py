@@ -16,7 +16,7 @@ from tdgym.agents.traces import DUTCH, Traces
 from tdgym.wrappers.vectors import ResetOnly, autoreset_mode, entry
 
 
-@jit.struct
+@jit.trusted
 class Shift(NamedTuple):
     traces: Traces
     x: Features

@@ -13,7 +13,7 @@ from tdgym.wrappers.encoder import Code, Encoder
 from tdgym.wrappers.observations import Observations
 
 
-@jit.struct
+@jit.trusted
 class Raw(NamedTuple):
     """The environment's own observation. `out` has its dtype, and so rounds as `step` does."""
 
@@ -23,7 +23,7 @@ class Raw(NamedTuple):
         rules.observe(state, self.out)
 
 
-@jit.struct
+@jit.trusted
 class Encoded(NamedTuple):
     """What an encoder makes of the observation beneath it."""
 
@@ -36,13 +36,13 @@ class Encoded(NamedTuple):
         self.code.encode(self.inner.out, self.out)
 
 
-@jit.struct
+@jit.trusted
 class Unmasked(NamedTuple):
     def sense(self, rules: Any, state: NDArray[Any]) -> None:
         pass
 
 
-@jit.struct
+@jit.trusted
 class Masked(NamedTuple):
     """Keeps a policy's legal actions up to date, as `info["action_mask"]` does in Python."""
 
@@ -58,7 +58,7 @@ class Timer(jit.Variables):
     last_action: int
 
 
-@jit.struct
+@jit.trusted
 class World(NamedTuple):
     """Resets and steps like the environment, leaving each observation in `sensor.out`."""
 

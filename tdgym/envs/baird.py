@@ -15,7 +15,7 @@ DASHED, SOLID = range(2)
 ENDING = 0.01
 
 
-@jit.struct
+@jit.trusted
 class SevenStates(NamedTuple):
     """Six upper states and a lower one, with no end."""
 
@@ -31,7 +31,7 @@ class SevenStates(NamedTuple):
         out[0] = min(max(state[0], 0), 6)
 
 
-@jit.struct
+@jit.trusted
 class SixStates(NamedTuple):
     """Five upper states lead to a lower one, which now and then ends the episode."""
 

@@ -22,7 +22,7 @@ RESET_TICKS = 2**24  # what a reset adds to `ticks`, where a step adds 1
 
 
 class Rules(Protocol):
-    """A task, as a `jit.struct` whose methods both `TaskEnv` and the compiled loop call."""
+    """A task, as a `jit.trusted` whose methods both `TaskEnv` and the compiled loop call."""
 
     def start(self, state: State, rng: np.random.Generator) -> None:
         """Write a starting state into `state`."""

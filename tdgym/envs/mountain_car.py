@@ -22,7 +22,7 @@ def altitude(position: float) -> float:
     return sin(3 * position)
 
 
-@jit.struct
+@jit.trusted
 class MountainCar(NamedTuple):
     """The rules. The state is (position, velocity)."""
 

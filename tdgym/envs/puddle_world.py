@@ -32,7 +32,7 @@ def depth(x: float, y: float) -> float:
     return total
 
 
-@jit.struct
+@jit.trusted
 class PuddleWorld(NamedTuple):
     """The rules. The state is (x, y)."""
 

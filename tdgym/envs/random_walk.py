@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 MAX_STATES = 10**9
 
 
-@jit.struct
+@jit.trusted
 class RandomWalk(NamedTuple):
     """The rules. The state is (place, previous place), counted from 0.
 

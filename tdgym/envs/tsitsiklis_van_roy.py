@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 FIRST, SECOND, ENDED = range(3)
 
 
-@jit.struct
+@jit.trusted
 class TwoStates(NamedTuple):
     epsilon: float
 

@@ -35,7 +35,7 @@ def slanted(region: Bounds, directions: Any) -> Axes:
     return Axes(unit, codes.in_unit_box(region, projection))
 
 
-@jit.struct
+@jit.trusted
 class Ruler(NamedTuple):
     """Counts tiles between uneven edges, so that an even tiling of the count fits them."""
 

@@ -16,7 +16,7 @@ from tdgym.wrappers.observations import Observations
 MAX_SAMPLES = 10**7
 
 
-@jit.struct
+@jit.trusted
 class Nearest(NamedTuple):
     """The number of the nearest centre."""
 

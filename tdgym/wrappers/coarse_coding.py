@@ -14,7 +14,7 @@ from tdgym.wrappers.encoder import MAX_DENSE, MAX_FEATURES, Encoder, input_space
 COVERAGE = 0.1  # the share of fields that a typical observation lies in, by default
 
 
-@jit.struct
+@jit.trusted
 class Inside(NamedTuple):
     """Turns distances, in radii, into whether the observation is in each field."""
 

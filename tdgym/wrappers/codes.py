@@ -13,7 +13,7 @@ from tdgym.wrappers.encoder import Code
 from tdgym.wrappers.observations import limits
 
 
-@jit.struct
+@jit.trusted
 class Then(NamedTuple):
     """Encodes what another code has made."""
 
@@ -31,7 +31,7 @@ def then(first: Code, size: int, second: Code, dtype: Any = np.float64) -> Then:
     return Then(first, jit.small(np.zeros(size, dtype)), second)
 
 
-@jit.struct
+@jit.trusted
 class Stretch(NamedTuple):
     """Maps each dimension's range onto [bottom, 1], and what lies beyond onto the nearest end."""
 
@@ -55,7 +55,7 @@ def in_unit_box(region: Bounds, code: Code) -> Then:
     return then(stretch(region), len(region.low), code)
 
 
-@jit.struct
+@jit.trusted
 class Affine(NamedTuple):
     """matrix @ observation + shift"""
 
@@ -70,7 +70,7 @@ class Affine(NamedTuple):
             out[row] = total
 
 
-@jit.struct
+@jit.trusted
 class OneHot(NamedTuple):
     """Spells indices out as a vector of zeros and ones."""
 

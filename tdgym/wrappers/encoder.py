@@ -21,13 +21,13 @@ ENCODERS: dict[str, Callable[..., Encoder]] = {}
 
 
 class Code(Protocol):
-    """An encoding, as a `jit.struct` that both the wrapper and the compiled loop call."""
+    """An encoding, as a `jit.trusted` that both the wrapper and the compiled loop call."""
 
     def encode(self, observation: NDArray[Any], out: NDArray[Any]) -> None:
         """Fill `out` with the features of a flat observation that holds no NaN."""
 
 
-@jit.struct
+@jit.trusted
 class Guarded(NamedTuple):
     """A code that refuses observations outside [low, high], and so any NaN."""
 

@@ -10,7 +10,7 @@ from tdgym import checks, jit
 from tdgym.wrappers.encoder import Encoder, input_space
 
 
-@jit.struct
+@jit.trusted
 class Lookup(NamedTuple):
     table: NDArray[np.float64]
     start: int

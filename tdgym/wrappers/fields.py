@@ -12,7 +12,7 @@ from tdgym.wrappers.bounds import Bounds
 from tdgym.wrappers.encoder import MAX_DENSE, Code, check_size
 
 
-@jit.struct
+@jit.trusted
 class Distances(NamedTuple):
     """The squared distance to each centre."""
 

@@ -12,7 +12,7 @@ from tdgym.wrappers import bounds, codes, products
 from tdgym.wrappers.encoder import Encoder, input_space
 
 
-@jit.struct
+@jit.trusted
 class Waves(NamedTuple):
     """cos(c·θ) and sin(c·θ) are the parts of Π exp(iθ[d]) ** c[d], so one product gives each."""
 

@@ -17,7 +17,7 @@ from tdgym.wrappers.observations import Observations, limits
 MAX_PARTS = 32
 
 
-@jit.struct
+@jit.trusted
 class Beside(NamedTuple):
     left: Code
     right: Code
@@ -28,7 +28,7 @@ class Beside(NamedTuple):
         self.right.encode(observation, out[self.split :])
 
 
-@jit.struct
+@jit.trusted
 class Copy(NamedTuple):
     def encode(self, observation: NDArray[Any], out: NDArray[Any]) -> None:
         for i in range(len(out)):

@@ -15,7 +15,7 @@ from tdgym.wrappers.encoder import MAX_DENSE, MAX_FEATURES, Encoder, input_space
 WORD = 64
 
 
-@jit.struct
+@jit.trusted
 class Hamming(NamedTuple):
     """Writes an observation in bits, and counts how many differ from each prototype's."""
 

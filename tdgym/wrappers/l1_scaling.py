@@ -19,7 +19,7 @@ from tdgym.wrappers.observations import Observations
 HUGE = 1e300  # stands in for infinity, which would give NaN
 
 
-@jit.struct
+@jit.trusted
 class Shrink(NamedTuple):
     def encode(self, observation: NDArray[Any], out: NDArray[Any]) -> None:
         norm = 0.0

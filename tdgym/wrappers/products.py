@@ -10,7 +10,7 @@ from tdgym import checks, jit
 from tdgym.wrappers.encoder import MAX_DENSE, check_size
 
 
-@jit.struct
+@jit.trusted
 class Products(NamedTuple):
     """Each term after the first is an earlier one times one more factor."""
 

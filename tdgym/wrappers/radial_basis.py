@@ -36,7 +36,7 @@ def gaussians(squares: NDArray[np.float64], normalize: int) -> None:
             squares[i] /= total
 
 
-@jit.struct
+@jit.trusted
 class Scattered(NamedTuple):
     """Gaussians around any centres."""
 
@@ -48,7 +48,7 @@ class Scattered(NamedTuple):
         gaussians(out, self.normalize)
 
 
-@jit.struct
+@jit.trusted
 class Grid(NamedTuple):
     """Gaussians on a grid are products of one for each dimension, which saves most of the exp."""
 

@@ -14,7 +14,7 @@ from tdgym.envs.backgammon.rules import DICE, OBSERVED, Table, dice_left, is_tur
 from tdgym.wrappers.encoder import Encoder
 
 
-@jit.struct
+@jit.trusted
 class Standing(NamedTuple):
     board: NDArray[np.int8]
 
@@ -25,7 +25,7 @@ class Standing(NamedTuple):
             out[N_RAW + die] = observation[DICE + die]
 
 
-@jit.struct
+@jit.trusted
 class Moved(NamedTuple):
     """The rows of `AfterstateFeatures`, for the move of one checker."""
 

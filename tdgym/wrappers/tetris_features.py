@@ -15,7 +15,7 @@ from tdgym.wrappers.encoder import Encoder
 from tdgym.wrappers.tetris_boards import Boards
 
 
-@jit.struct
+@jit.trusted
 class Standing(NamedTuple):
     board: Outcome
     writer: Any

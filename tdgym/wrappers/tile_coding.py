@@ -18,7 +18,7 @@ from tdgym.wrappers.tilings import lay, row_major
 MAX_TILINGS = 4096
 
 
-@jit.struct
+@jit.trusted
 class Hashed(NamedTuple):
     """Scatters each tiling's tiles over slots of its own, so that no two tilings collide."""
 

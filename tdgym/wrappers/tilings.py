@@ -11,7 +11,7 @@ from tdgym.wrappers.bounds import Bounds
 UNWRAPPED = 2**62
 
 
-@jit.struct
+@jit.trusted
 class Tilings(NamedTuple):
     """Finds the tile that holds an observation in each tiling. Lengths are in tile widths."""
 

@@ -86,7 +86,7 @@ class DiceLeft(jit.Variables):
     count: int
 
 
-@jit.struct
+@jit.trusted
 class Turn(NamedTuple):
     """The environment's observation as a board and dice. To an `Actor`, it is the features."""
 
@@ -104,7 +104,7 @@ class Turn(NamedTuple):
         return False
 
 
-@jit.struct
+@jit.trusted
 class FirstMove(NamedTuple):
     """The policy that starts on the best way to finish the turn."""
 

@@ -26,7 +26,7 @@ def sigmoid(sums: Lanes) -> Lanes:
     return HALF + HALF * tanh
 
 
-@jit.struct
+@jit.trusted
 class Units(NamedTuple):
     """A layer's outputs y, and each unit's blame: α (target − output) · ∂output/∂y."""
 
@@ -50,7 +50,7 @@ class Listed(jit.Variables):
     n: int
 
 
-@jit.struct
+@jit.trusted
 class Inputs(NamedTuple):
     """Some rows of the first layer's weights, and what each is multiplied by."""
 
@@ -59,7 +59,7 @@ class Inputs(NamedTuple):
     listed: Listed
 
 
-@jit.struct
+@jit.trusted
 class First(NamedTuple):
     """The first layer, which adds up a row of weights for each input that is not 0."""
 
@@ -94,7 +94,7 @@ class First(NamedTuple):
                 jit.store(self.w, row, block * LANES, jit.load(self.w, row, block * LANES) + change)
 
 
-@jit.struct
+@jit.trusted
 class Dense(NamedTuple):
     """A later layer, with a row of weights for each phase and unit, and the layers above it."""
 
@@ -142,7 +142,7 @@ class Dense(NamedTuple):
             jit.store(self.below.blame, 0, block * LANES, jit.load(passed, block, 0))
 
 
-@jit.struct
+@jit.trusted
 class Top(NamedTuple):
     def forward(self, phase: int) -> None:
         pass

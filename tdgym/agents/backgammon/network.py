@@ -54,7 +54,7 @@ def flip(chances: Chances) -> None:
         chances[won], chances[lost] = chances[lost], chances[won]
 
 
-@jit.struct
+@jit.trusted
 class Sight(NamedTuple):
     """A board, with its hand-made features and the first layer's sums for them."""
 
@@ -67,7 +67,7 @@ class Phase(jit.Variables):
     near: int
 
 
-@jit.struct
+@jit.trusted
 class Network(NamedTuple):
     """The boards of one turn differ in few inputs, so it adds only those to the sums of `near`."""
 

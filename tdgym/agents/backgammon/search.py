@@ -19,7 +19,7 @@ EACH_ROLL = ROLLS.astype(np.int64)
 KEPT, MARGIN = (8, 4), (0.16, 0.05)
 
 
-@jit.struct
+@jit.trusted
 class Greedy(NamedTuple):
     """The 1-ply player."""
 
@@ -42,7 +42,7 @@ class Greedy(NamedTuple):
         return best
 
 
-@jit.struct
+@jit.trusted
 class Lookahead(NamedTuple):
     """Values a board just left: the mean over the other side's rolls and best plays."""
 
@@ -73,7 +73,7 @@ class Lookahead(NamedTuple):
             chances[outcome] = self.chances[outcome]
 
 
-@jit.struct
+@jit.trusted
 class Static(NamedTuple):
     """Takes the place of a `Lookahead` that is never needed, and so spares compiling it."""
 
@@ -86,7 +86,7 @@ class Static(NamedTuple):
         pass
 
 
-@jit.struct
+@jit.trusted
 class Search(NamedTuple):
     """A player. After `best`, each node has its `chances`, and the `depths` that they come from."""
 

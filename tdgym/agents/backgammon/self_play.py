@@ -18,7 +18,7 @@ from tdgym.splitmix import Random
 RECORD = 256  # turns. A longer game is learned from in parts.
 
 
-@jit.struct
+@jit.trusted
 class SelfPlay(NamedTuple):
     """Plays greedily for both sides. Game number i has the same dice, whatever came before it."""
 

@@ -16,7 +16,7 @@ BURST = 140_000  # pieces between looks at Ctrl-C: a multiple of what any job ta
 
 
 class Job(Protocol):
-    """Some play, as a `jit.struct` that keeps its own results."""
+    """Some play, as a `jit.trusted` that keeps its own results."""
 
     def run(self, pieces: int) -> int:
         """Place so many pieces, or fewer if the job ends, and return how many."""

@@ -17,7 +17,7 @@ from tdgym.jit import Lanes
 from tdgym.splitmix import Random
 
 
-@jit.struct
+@jit.trusted
 class Scoring(NamedTuple):
     """Adds up each score, in some parts, which the CPU works on at once.
 
@@ -52,7 +52,7 @@ class Scoring(NamedTuple):
         return scores
 
 
-@jit.struct
+@jit.trusted
 class Greedy(NamedTuple):
     """Takes the first of the best placements.
 
@@ -157,7 +157,7 @@ def shortcut(env: layers.Env, actor: Actor) -> Greedy | None:
     return greedy(encoder.code, weights, x.reading) if _can_score(weights) else None
 
 
-@jit.struct
+@jit.trusted
 class Game(NamedTuple):
     """A game with pieces of its own."""
 

@@ -12,7 +12,7 @@ from tdgym.agents.tetris.greedy import Game
 from tdgym.agents.tetris.learner import MAX_GAMES, BatchLearner, Search
 
 
-@jit.struct
+@jit.trusted
 class Regression(NamedTuple):
     """A greedy game, summing A = Σ x xᵀ and b = Σ δ z so that none of it need be stored."""
 

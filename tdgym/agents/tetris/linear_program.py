@@ -23,7 +23,7 @@ PATIENCE = 20  # rounds that a constraint is kept while it does not bind
 MAX_ROUNDS = 500
 
 
-@jit.struct
+@jit.trusted
 class Cut(NamedTuple):
     """Sums the constraint that some weights break most, over each board where they break any.
 

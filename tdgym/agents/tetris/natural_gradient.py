@@ -16,7 +16,7 @@ from tdgym.agents.tetris.learner import BatchLearner, Search
 STREAMS = 16  # of play in an iteration, each with an equal share of its pieces
 
 
-@jit.struct
+@jit.trusted
 class Gradient(NamedTuple):
     """Softmax play, game after game, summing what least-squares TD(λ) needs.
 

@@ -38,7 +38,7 @@ def credit(placed: int, horizon: int) -> int:
     return placed if placed < horizon else 4 * horizon
 
 
-@jit.struct
+@jit.trusted
 class Simulation(NamedTuple):
     game: Game
     horizon: int

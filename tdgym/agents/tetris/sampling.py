@@ -16,7 +16,7 @@ class Count(jit.Variables):
     done: int
 
 
-@jit.struct
+@jit.trusted
 class Sampler(NamedTuple):
     """Greedy play, game after game, keeping one afterstate in every `spacing`."""
 

@@ -30,7 +30,7 @@ class Tally(jit.Variables):
     losses: float
 
 
-@jit.struct
+@jit.trusted
 class Ensemble(NamedTuple):
     """Index 0 of `states` and `weights` holds the games before their stride, and 1 after it."""
 

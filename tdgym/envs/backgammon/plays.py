@@ -83,7 +83,7 @@ class Tree(jit.Variables):
     blots: int
 
 
-@jit.struct
+@jit.trusted
 class Plays(NamedTuple):
     """A tree of boards, a move apart. Node 0 is the board before the turn."""
 

@@ -74,13 +74,13 @@ def opening_roll(number: int) -> tuple[Dice, bool]:
 
 
 class Opponent(Protocol):
-    """A player, as a `jit.struct`."""
+    """A player, as a `jit.trusted`."""
 
     def take_turn(self, board: Board, dice: Dice, state: State) -> None:
         """Make a legal play for the board's mover. It may draw from the state's random numbers."""
 
 
-@jit.struct
+@jit.trusted
 class RandomPlayer(NamedTuple):
     """Chooses uniformly among the boards that it can leave."""
 
@@ -95,12 +95,12 @@ def random_player(name: str = "random") -> RandomPlayer:
     return RandomPlayer(new_plays())
 
 
-@jit.struct
+@jit.trusted
 class Absent(NamedTuple):
     """Holds the place of an opponent whose turns Python takes."""
 
 
-@jit.struct
+@jit.trusted
 class Table(NamedTuple):
     """The rules of the mover's own turn. `board` is the state's, from `read` to `write`."""
 
@@ -144,7 +144,7 @@ class Table(NamedTuple):
         return self.take_dice(state, (other, other, count - 1))
 
 
-@jit.struct
+@jit.trusted
 class Backgammon(NamedTuple):
     """The environment's rules. With `gammons`, rewards are signed points."""
 

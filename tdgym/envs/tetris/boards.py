@@ -28,7 +28,7 @@ def size_of(space: gym.Space[Any]) -> tuple[int, int]:
     return shape[1], shape[0]
 
 
-@jit.struct
+@jit.trusted
 class Grid(NamedTuple):
     """Converts between a grid of cells and columns of bits."""
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 UNKNOWN = N_PIECES + 1  # the colour of a cell that was not seen to be placed; 0 is empty
 
 
-@jit.struct
+@jit.trusted
 class Referee(NamedTuple):
     """What the environment asks of the rules."""
 

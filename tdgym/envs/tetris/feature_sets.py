@@ -73,7 +73,7 @@ SETS = {
 SETS["extended"] = (*SETS["bcts"], "diversity", *(feature.function.__name__ for feature in _MORE))
 
 
-@jit.struct
+@jit.trusted
 class One(NamedTuple):
     function: Callable[..., Lanes]
     row: int
@@ -82,7 +82,7 @@ class One(NamedTuple):
         jit.store(table, self.row, 0, jit.where(shown, self.function(board), 0))
 
 
-@jit.struct
+@jit.trusted
 class Several(NamedTuple):
     function: Callable[..., Lanes]
     row: int
@@ -93,7 +93,7 @@ class Several(NamedTuple):
             jit.store(table, self.row + i, 0, jit.where(shown, self.function(board, i), 0))
 
 
-@jit.struct
+@jit.trusted
 class Both(NamedTuple):
     first: Any
     second: Any
@@ -139,7 +139,7 @@ def _joined(writers: list[Any]) -> Any:
     return Both(_joined(writers[:half]), _joined(writers[half:])) if half else writers[0]
 
 
-@jit.struct
+@jit.trusted
 class Afterstates(NamedTuple):
     """A lane for each placement: n features, its lines, whether it is legal, whether it loses."""
 

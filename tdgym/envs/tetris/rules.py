@@ -25,7 +25,7 @@ PIECE, LINES, PLACED, EXTRAS = range(4)  # in a state, counting from the end of 
 ROW, TALL, FULL, OWN, LOSES = range(5)
 
 
-@jit.struct
+@jit.trusted
 class Outcome(NamedTuple):
     """What some placements lead to: the boards after clearing, and how each came about."""
 
@@ -89,7 +89,7 @@ class Outcome(NamedTuple):
             jit.store(self.facts, name, 0, name == TALL)  # as if one row landed on the floor
 
 
-@jit.struct
+@jit.trusted
 class Tetris(NamedTuple):
     """The rules. With `clears_first`, a piece loses only if it sticks out after clearing."""
 

@@ -70,7 +70,7 @@ class SyncGames(SyncVectorEnv):
         return np.array(self.call("action_masks"))
 
 
-@jit.struct
+@jit.trusted
 class Wells(NamedTuple):
     referee: Referee
     states: NDArray[np.int64]

@@ -10,7 +10,7 @@ from tdgym import jit
 type Flags = NDArray[np.bool_]
 
 
-@jit.struct
+@jit.trusted
 class Lockstep(NamedTuple):
     """Applies a task's rules to a row of `states` for each environment from `first` to `end`."""
 

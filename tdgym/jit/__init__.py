@@ -1,0 +1,90 @@
+"""All of tdgym's Numba machinery.
+
+`bind(function, owner, ...)` compiles a kernel, and gives a cheap way to call it. It is made of two
+kinds of code, both of which also run as ordinary Python, and neither of which can allocate:
+
+- `Plain` code is anyone's rule, task, encoder or feature. Its indices are checked, its edits are
+  noticed, and if it cannot be compiled it is run as it stands.
+- `@trusted` NamedTuples and `@inline` functions are the loops and what they work on. Nothing is
+  checked there: validate before calling them. They keep changing scalars in `Variables`.
+"""
+
+from tdgym.jit import lanes_in_llvm  # noqa: F401
+from tdgym.jit.binding import bind, joined
+from tdgym.jit.generators import Generators, generator
+from tdgym.jit.lanes import (
+    LANES,
+    Lanes,
+    bit_length,
+    count_ones,
+    greatest,
+    load,
+    lowest_one,
+    maximum,
+    minimum,
+    registers,
+    reverse_bits,
+    smear,
+    spread,
+    store,
+    total,
+    where,
+    which,
+)
+from tdgym.jit.layout import arrays_in
+from tdgym.jit.memory import (
+    Portable,
+    Static,
+    Variables,
+    aligned,
+    scratch,
+    shaped,
+    small,
+    without_kernels,
+)
+from tdgym.jit.plain import Plain, Uncompilable, struct
+from tdgym.jit.records import Cell, cell
+from tdgym.jit.remote import Remote
+from tdgym.jit.structs import apart, inline, trusted
+
+__all__ = [
+    "LANES",
+    "Cell",
+    "Generators",
+    "Lanes",
+    "Plain",
+    "Portable",
+    "Remote",
+    "Static",
+    "Uncompilable",
+    "Variables",
+    "aligned",
+    "apart",
+    "arrays_in",
+    "bind",
+    "bit_length",
+    "cell",
+    "count_ones",
+    "generator",
+    "greatest",
+    "inline",
+    "joined",
+    "load",
+    "lowest_one",
+    "maximum",
+    "minimum",
+    "registers",
+    "reverse_bits",
+    "scratch",
+    "shaped",
+    "small",
+    "smear",
+    "spread",
+    "store",
+    "struct",
+    "total",
+    "trusted",
+    "where",
+    "which",
+    "without_kernels",
+]

@@ -1,0 +1,63 @@
+"""Functions and NamedTuples that kernels call as they stand, with nothing checked."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from numba import types
+from numba.extending import (
+    models,
+    overload_method,
+    register_jitable,
+    register_model,
+)
+
+from tdgym.jit.memory import revived
+
+# Reference counts (`_nrt`) would cost more than the learning itself, and so would the test for a
+# zero divisor that Python's error model makes.
+OPTIONS = {"_nrt": False, "forceinline": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def inline[F: Callable[..., Any]](function: F) -> F:
+    """Let compiled code call a function."""
+    if function not in FUNCTIONS:
+        FUNCTIONS.add(function)
+        register_jitable(**OPTIONS)(function)
+    return function
+
+
+def apart[F: Callable[..., Any]](method: F) -> F:
+    """Compile a long method of a struct once, rather than into each place that calls it."""
+    vars(method)["options"] = OPTIONS | {"forceinline": False}
+    return method
+
+
+def trusted[C: type](cls: C) -> C:
+    """Let compiled code call the methods of a NamedTuple that it receives through `bind`."""
+    numba_type = own_type(cls)
+    cls.__reduce__ = lambda self: (revived, (cls, *self))  # type: ignore[assignment,method-assign,misc]
+    for name, method in vars(cls).items():
+        if inspect.isfunction(method) and not name.startswith("_"):
+            options = vars(method).get("options", OPTIONS)
+            overload_method(numba_type, name, jit_options=options, strict=False)(chosen(method))
+    return cls
+
+
+def own_type(cls: type) -> type:
+    """A Numba type for one class of tuples."""
+    # Numba keeps methods by type, and has one type for all NamedTuples. Without a type of its
+    # own, a struct's methods would hide the fields of that name in everyone else's tuples.
+    # The type must be true even with no fields, or Numba would leave `self` out of calls.
+    STRUCTS[cls] = type(cls.__name__, (types.NamedTuple,), {"__bool__": lambda self: True})
+    register_model(STRUCTS[cls])(models.TupleModel)
+    return STRUCTS[cls]
+
+
+def chosen[F: Callable[..., Any]](method: F) -> Callable[..., F]:
+    return functools.wraps(method)(lambda *arguments: method)
+
+
+FUNCTIONS: set[Callable[..., Any]] = set()
+STRUCTS: dict[type, type] = {}
