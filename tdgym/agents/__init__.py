@@ -1,25 +1,24 @@
 """Agents that learn value functions by the standard environment loop."""
 
-from tdgym.agents.afterstate_td import AfterstateTD
 from tdgym.agents.agent import Agent
 from tdgym.agents.backgammon.td_gammon import TDGammon
-from tdgym.agents.emphatic_td import EmphaticTD
-from tdgym.agents.expected_sarsa import ExpectedSarsa
-from tdgym.agents.fitted_q import FittedQ
-from tdgym.agents.gradient_mc import GradientMC, OfflineLambdaReturn
-from tdgym.agents.gradient_td import GTD2, TDC
-from tdgym.agents.history import History
-from tdgym.agents.locally_weighted import LocallyWeighted
-from tdgym.agents.lstd import LSTD
-from tdgym.agents.n_step import NStepSarsa, NStepTD
-from tdgym.agents.neural import NeuralSarsa, NeuralTD
+from tdgym.agents.evaluation.scores import Evaluation
+from tdgym.agents.learning.history import History
+from tdgym.agents.learning.repetition import Runs
+from tdgym.agents.learning.schedules import ExponentialDecay, HarmonicDecay, LinearDecay
+from tdgym.agents.methods.afterstate_td import AfterstateTD
+from tdgym.agents.methods.emphatic_td import EmphaticTD
+from tdgym.agents.methods.expected_sarsa import ExpectedSarsa
+from tdgym.agents.methods.fitted_q import FittedQ
+from tdgym.agents.methods.gradient_mc import GradientMC, OfflineLambdaReturn
+from tdgym.agents.methods.gradient_td import GTD2, TDC
+from tdgym.agents.methods.lstd import LSTD
+from tdgym.agents.methods.n_step import NStepSarsa, NStepTD
+from tdgym.agents.methods.neural import NeuralSarsa, NeuralTD
+from tdgym.agents.methods.q_learning import QLearning
+from tdgym.agents.methods.sarsa import Sarsa
+from tdgym.agents.methods.td import TD
 from tdgym.agents.plain import PlainAgent, Savable
-from tdgym.agents.q_learning import QLearning
-from tdgym.agents.repetition import Runs
-from tdgym.agents.sarsa import Sarsa
-from tdgym.agents.schedules import ExponentialDecay, HarmonicDecay, LinearDecay
-from tdgym.agents.scores import Evaluation
-from tdgym.agents.td import TD
 from tdgym.agents.tetris.controller import Controller
 from tdgym.agents.tetris.cross_entropy import CrossEntropy
 from tdgym.agents.tetris.evolution import EvolutionStrategy
@@ -27,6 +26,7 @@ from tdgym.agents.tetris.lambda_pi import LambdaPolicyIteration
 from tdgym.agents.tetris.linear_program import LinearProgram
 from tdgym.agents.tetris.natural_gradient import NaturalGradient
 from tdgym.agents.tetris.rollout import Rollout
+from tdgym.agents.values.locally_weighted import LocallyWeighted
 
 __all__ = [
     "GTD2",

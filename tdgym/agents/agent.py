@@ -11,37 +11,32 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tdgym import checks, splitmix
-from tdgym.agents import (
-    evaluation,
-    layers,
-    linear,
-    pacing,
-    repetition,
-    saving,
-    snapshot,
-    vector,
-    watch,
-    world,
-)
-from tdgym.agents.archive import Archive
-from tdgym.agents.description import describe, difference
-from tdgym.agents.divergence import Guard, Scales, Switch
-from tdgym.agents.features import FeatureSpace
-from tdgym.agents.history import History
-from tdgym.agents.learner import NO_ACTION, Episode, Learner, Memory, Method
-from tdgym.agents.linear import Linear, Values
-from tdgym.agents.locking import LearningLock, between_bursts
-from tdgym.agents.masks import SeenMasks
-from tdgym.agents.player import Actor, Player
-from tdgym.agents.policies import LEARNING, PREDICTING, Policy
-from tdgym.agents.schedules import Clock, Schedule
-from tdgym.agents.scores import Evaluation
-from tdgym.agents.step_size import StepSize
-from tdgym.agents.stepper import Info, Stepper
-from tdgym.agents.training import Trainer
+from tdgym.agents import vector
+from tdgym.agents.evaluation import episodes as evaluation
+from tdgym.agents.evaluation.chooser import Actor, Player
+from tdgym.agents.evaluation.scores import Evaluation
+from tdgym.agents.learning import pacing, repetition, snapshot, watch
+from tdgym.agents.learning.divergence import Guard, Scales, Switch
+from tdgym.agents.learning.history import History
+from tdgym.agents.learning.learner import NO_ACTION, Episode, Learner, Memory, Method
+from tdgym.agents.learning.locking import LearningLock, between_bursts
+from tdgym.agents.learning.schedules import Clock, Schedule
+from tdgym.agents.learning.step_size import StepSize
+from tdgym.agents.learning.stepper import Info, Stepper
+from tdgym.agents.learning.training import Trainer
+from tdgym.agents.learning.vector_loop import Lane
+from tdgym.agents.policies.choices import LEARNING, PREDICTING, Policy
+from tdgym.agents.policies.masks import SeenMasks
+from tdgym.agents.saving import opening
+from tdgym.agents.saving.archive import Archive
+from tdgym.agents.saving.description import describe, difference
+from tdgym.agents.values import weights as linear
+from tdgym.agents.values.features import FeatureSpace
+from tdgym.agents.values.weights import Linear, Values
 from tdgym.agents.vector import AnyEnv
-from tdgym.agents.vector_loop import Lane
 from tdgym.settings import Settled
+from tdgym.wrappers import compiled as world
+from tdgym.wrappers import layers
 
 
 class Loop(NamedTuple):
@@ -244,7 +239,7 @@ class Agent(Settled, ABC):
     def save(self, path: str | PathLike[str]) -> None:
         """Write everything to one .npz file, replacing an earlier file only once it is whole."""
         with self._lock.paused():
-            saving.save(self, path)
+            opening.save(self, path)
 
     @classmethod
     def load(
@@ -265,13 +260,13 @@ class Agent(Settled, ABC):
         Raises:
             LoadError: The file is damaged or foreign, or `env` gives other features.
         """
-        agent: Self = saving.load(cls, path, env, render_mode)
+        agent: Self = opening.load(cls, path, env, render_mode)
         return agent
 
     @classmethod
     def restored(cls, archive: Archive, env: AnyEnv) -> Self:
         """The one in an opened file."""
-        agent = cls(env, **saving.settings_in(archive, cls))
+        agent = cls(env, **opening.settings_in(archive, cls))
         snapshot.restore(agent, archive)
         return agent
 

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from tdgym import checks, jit
 from tdgym.agents.agent import Agent
-from tdgym.agents.linear import Linear, Values
-from tdgym.agents.locking import between_bursts
-from tdgym.agents.policies import EpsilonGreedy, Policy, Softmax, new_ranking
-from tdgym.agents.schedules import CONSTANT, UNLESS_OPTIMISTIC, Dial, Rate, Schedule
+from tdgym.agents.learning.locking import between_bursts
+from tdgym.agents.learning.schedules import CONSTANT, UNLESS_OPTIMISTIC, Dial, Rate, Schedule
+from tdgym.agents.policies.choices import EpsilonGreedy, Policy, Softmax, new_ranking
+from tdgym.agents.values.weights import Linear, Values
 from tdgym.agents.vector import AnyEnv
 from tdgym.splitmix import Random
 

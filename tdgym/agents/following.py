@@ -3,7 +3,7 @@
 from typing import Any
 
 from tdgym.agents.agent import Agent
-from tdgym.agents.given_policy import GivenPolicy
+from tdgym.agents.policies.given import GivenPolicy
 from tdgym.agents.vector import AnyEnv
 
 

@@ -7,10 +7,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from tdgym.agents import evaluation, layers, saving
-from tdgym.agents.archive import Archive
-from tdgym.agents.scores import Evaluation
+from tdgym.agents.evaluation import episodes as evaluation
+from tdgym.agents.evaluation.scores import Evaluation
+from tdgym.agents.saving import opening
+from tdgym.agents.saving.archive import Archive
 from tdgym.settings import Settled
+from tdgym.wrappers import layers
 
 
 class PlainAgent(ABC):
@@ -97,7 +99,7 @@ class Savable(Settled, PlainAgent):
         render_mode: str | None = None,
     ) -> Self:
         """Open a saved one, as `Agent.load` does."""
-        player: Self = saving.load(cls, path, env, render_mode)
+        player: Self = opening.load(cls, path, env, render_mode)
         return player
 
     def __repr__(self) -> str:

@@ -6,9 +6,9 @@ from gymnasium.spaces import Discrete
 
 from tdgym.agents.agent import Agent
 from tdgym.agents.following import FollowingAgent
-from tdgym.agents.given_policy import GivenPolicy, check_coverage
-from tdgym.agents.linear import Values
-from tdgym.agents.policies import OffPolicy, Policy, all_legal
+from tdgym.agents.policies.choices import OffPolicy, Policy, all_legal
+from tdgym.agents.policies.given import GivenPolicy, check_coverage
+from tdgym.agents.values.weights import Values
 from tdgym.agents.vector import AnyEnv
 from tdgym.splitmix import Random
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from tdgym import checks, jit
 from tdgym.agents.agent import Agent
-from tdgym.agents.learner import Memory
-from tdgym.agents.traces import TRACES, Carried, Traces
+from tdgym.agents.learning.learner import Memory
+from tdgym.agents.methods.traces import TRACES, Carried, Traces
 from tdgym.agents.vector import AnyEnv
 
 

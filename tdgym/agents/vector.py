@@ -5,8 +5,8 @@ from typing import Any
 import gymnasium as gym
 from gymnasium.vector import VectorEnv
 
-from tdgym.agents import layers
-from tdgym.agents.layers import Env
+from tdgym.wrappers import layers
+from tdgym.wrappers.layers import Env
 from tdgym.wrappers.single import StandIn
 from tdgym.wrappers.single import single as single
 from tdgym.wrappers.vectors import Vector as Vector

@@ -9,9 +9,9 @@ from gymnasium.spaces import Discrete
 from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
-from tdgym.agents.given_policy import GivenPolicy
-from tdgym.agents.layers import Env, discount
+from tdgym.agents.policies.given import GivenPolicy
 from tdgym.analysis.model import Array, Model, model, observations
+from tdgym.wrappers.layers import Env, discount
 from tdgym.wrappers.single import StandIn
 
 

@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from tdgym import checks
-from tdgym.agents import layers
-from tdgym.agents.layers import Env
 from tdgym.envs.finite import FiniteEnv
-from tdgym.wrappers import Encoder
+from tdgym.wrappers import Encoder, layers
+from tdgym.wrappers.layers import Env
 
 type Array = NDArray[np.float64]
 

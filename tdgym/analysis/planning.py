@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from tdgym import checks
-from tdgym.agents.layers import Env, discount
 from tdgym.analysis.chains import Chain
 from tdgym.analysis.model import Array, Model, model
+from tdgym.wrappers.layers import Env, discount
 
 TIE = 1e-10
 UNBOUNDED = "with gamma=1 some return may be unbounded: pass a lower gamma="

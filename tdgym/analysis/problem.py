@@ -8,12 +8,12 @@ from gymnasium.spaces import Discrete, MultiDiscrete
 
 from tdgym import checks
 from tdgym.agents import Agent, vector
-from tdgym.agents.features import FeatureSpace
-from tdgym.agents.layers import discount
 from tdgym.agents.prediction import PredictionAgent
+from tdgym.agents.values.features import FeatureSpace
 from tdgym.analysis.chains import chain
 from tdgym.analysis.model import Array, observations
 from tdgym.wrappers import codes
+from tdgym.wrappers.layers import discount
 
 MAX_ENTRIES = 2**27
 

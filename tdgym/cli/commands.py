@@ -133,9 +133,9 @@ def evaluate(
     opponent_plies: Plies = None,
 ) -> None:
     """Print an agent's mean return, or its result in a backgammon match, without learning."""
-    from tdgym.agents import layers
     from tdgym.agents.backgammon.td_gammon import BACKGAMMON
     from tdgym.experiments import lookup, matches
+    from tdgym.wrappers import layers
 
     tetris = _given(width=width, height=height, rollouts=rollouts)
     backgammon = _given(opponent=opponent, plies=plies, opponent_plies=opponent_plies)

@@ -15,8 +15,8 @@ from typing import Any
 import joblib
 
 from tdgym import checks
-from tdgym.agents import pacing
-from tdgym.agents.evaluation import MAX_WORKERS
+from tdgym.agents.evaluation.episodes import MAX_WORKERS
+from tdgym.agents.learning import pacing
 from tdgym.errors import needing
 from tdgym.experiments.ledger import Ledger
 from tdgym.experiments.registered import Code

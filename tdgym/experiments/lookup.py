@@ -8,11 +8,13 @@ from typing import Any
 
 import tdgym
 from tdgym import checks
-from tdgym.agents import Controller, Rollout, TDGammon, description, layers
+from tdgym.agents import Controller, Rollout, TDGammon
 from tdgym.agents.backgammon.td_gammon import BACKGAMMON
 from tdgym.agents.pretrained import PRETRAINED
+from tdgym.agents.saving import description
 from tdgym.experiments.presets import PRESETS, TETRIS, Preset
 from tdgym.experiments.runs import AGENT_FILE
+from tdgym.wrappers import layers
 
 _GAMES = {"width": TETRIS, "height": TETRIS, "rollouts": TETRIS}
 _GAMES |= {"opponent": BACKGAMMON, "plies": BACKGAMMON, "opponent_plies": BACKGAMMON}

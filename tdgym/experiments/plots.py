@@ -9,11 +9,11 @@ from matplotlib.ticker import StrMethodFormatter
 from numpy.typing import NDArray
 
 from tdgym import analysis
-from tdgym.agents import Agent, TDGammon, layers
+from tdgym.agents import Agent, TDGammon
 from tdgym.agents.tetris.learner import BatchLearner
 from tdgym.experiments import matches
 from tdgym.experiments.style import BLUE, RED
-from tdgym.wrappers import Encoder
+from tdgym.wrappers import Encoder, layers
 
 CURVE_POINTS = 150
 GRID = 80

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from tdgym import files
 from tdgym.agents import TDGammon
 from tdgym.agents.control import ControlAgent
-from tdgym.agents.pacing import endings_as_interrupts, interrupt_held
+from tdgym.agents.learning.pacing import endings_as_interrupts, interrupt_held
 from tdgym.agents.tetris.learner import BatchLearner
 from tdgym.errors import DivergenceError
 from tdgym.experiments import matches, plots

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from tdgym import files
-from tdgym.agents import trials
+from tdgym.agents.evaluation import trials
 from tdgym.agents.prediction import PredictionAgent
 
 GIF_WIDTH, MAX_FRAMES, LAST_FRAME_MS = 640, 3000, 1000

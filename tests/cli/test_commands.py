@@ -13,7 +13,7 @@ from stable_baselines3.common.monitor import load_results
 
 import tdgym
 from tdgym.agents import Sarsa
-from tdgym.agents.pacing import ENDINGS
+from tdgym.agents.learning.pacing import ENDINGS
 from tdgym.cli import main
 from tdgym.wrappers import TileCoding
 from tests.helpers import assert_same

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from tdgym import jit, splitmix
 from tdgym.agents.backgammon.network import Chances, Network, flip
 from tdgym.agents.backgammon.search import Greedy
-from tdgym.agents.schedules import Clock, Curve, Schedule
+from tdgym.agents.learning.schedules import Clock, Curve, Schedule
 from tdgym.envs.backgammon.board import Board, copy_board, new_boards, points_won, turn_round
 from tdgym.envs.backgammon.plays import Dice, new_plays
 from tdgym.envs.backgammon.position import START

@@ -12,26 +12,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import checks, splitmix
-from tdgym.agents import description, evaluation, layers, pacing, saving
 from tdgym.agents.agent import overrides
-from tdgym.agents.archive import Archive
 from tdgym.agents.backgammon.analyst import Advice, Analyst, Chances, DiceLeft, FirstMove, Turn
 from tdgym.agents.backgammon.network import Design
 from tdgym.agents.backgammon.search import MAX_PLIES, Search, new_search
 from tdgym.agents.backgammon.training import ROUND, Team
-from tdgym.agents.evaluation import MAX_WORKERS
-from tdgym.agents.history import History
-from tdgym.agents.locking import LearningLock
-from tdgym.agents.masks import SeenMasks
+from tdgym.agents.evaluation import episodes as evaluation
+from tdgym.agents.evaluation.chooser import Actor, Player
+from tdgym.agents.evaluation.episodes import MAX_WORKERS
+from tdgym.agents.evaluation.scores import Evaluation
+from tdgym.agents.evaluation.trials import MAX_EPISODES
+from tdgym.agents.learning import pacing
+from tdgym.agents.learning.history import History
+from tdgym.agents.learning.locking import LearningLock
+from tdgym.agents.learning.schedules import Decay, Dial
 from tdgym.agents.plain import Savable
-from tdgym.agents.player import Actor, Player
-from tdgym.agents.policies import all_legal
-from tdgym.agents.schedules import Decay, Dial
-from tdgym.agents.scores import Evaluation
-from tdgym.agents.trials import MAX_EPISODES
+from tdgym.agents.policies.choices import all_legal
+from tdgym.agents.policies.masks import SeenMasks
+from tdgym.agents.saving import description, opening
+from tdgym.agents.saving.archive import Archive
 from tdgym.envs.backgammon.board import N_ACTIONS, new_boards
 from tdgym.envs.backgammon.position import Play, Position, checked_dice, checked_position
 from tdgym.errors import DivergenceError
+from tdgym.wrappers import layers
 from tdgym.wrappers.observations import Observations
 from tdgym.wrappers.tesauro_features import is_backgammon
 
@@ -211,7 +214,7 @@ class TDGammon(Savable):
         if not env["known"]:  # the weights owe nothing to it, so they open all the same
             env = description.describe(gym.make(BACKGAMMON))
             env["settings"]["opponent"] = None
-        archive = saving.begin(self, env)
+        archive = opening.begin(self, env)
         with self._lock.paused():
             archive.arrays |= {"games": self.games, "steps": self.steps}
             archive.put("weights", **self.weights)
@@ -220,7 +223,7 @@ class TDGammon(Savable):
 
     @classmethod
     def restored(cls, archive: Archive, env: layers.Env) -> Self:
-        agent = cls(env, **saving.settings_in(archive, cls))
+        agent = cls(env, **opening.settings_in(archive, cls))
         for name, array in agent._design.arrays(agent._store).items():
             array[:] = archive.array(f"weights.{name}", np.float32, array.shape)
         agent.games, agent.steps = (archive.number(n, int, 0, 2**62) for n in ("games", "steps"))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tdgym import jit
 from tdgym.agents.backgammon.network import Design
 from tdgym.agents.backgammon.self_play import SelfPlay, new_self_play
-from tdgym.agents.schedules import Curve
+from tdgym.agents.learning.schedules import Curve
 from tdgym.envs.backgammon.plays import Dice
 from tdgym.envs.backgammon.position import Position
 

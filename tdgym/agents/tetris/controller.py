@@ -7,15 +7,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tdgym import checks, splitmix
-from tdgym.agents import description, evaluation, layers, linear, rows, saving
 from tdgym.agents.agent import overrides
-from tdgym.agents.archive import Archive
-from tdgym.agents.features import FeatureSpace
-from tdgym.agents.locking import LearningLock
-from tdgym.agents.masks import SeenMasks
+from tdgym.agents.evaluation import episodes as evaluation
+from tdgym.agents.evaluation.chooser import Actor, Player
+from tdgym.agents.learning.locking import LearningLock
 from tdgym.agents.plain import Savable
-from tdgym.agents.player import Actor, Player
-from tdgym.agents.policies import Best, new_ranking
+from tdgym.agents.policies.choices import Best, new_ranking
+from tdgym.agents.policies.masks import SeenMasks
+from tdgym.agents.saving import description, opening
+from tdgym.agents.saving.archive import Archive
+from tdgym.agents.values import rows
+from tdgym.agents.values import weights as linear
+from tdgym.agents.values.features import FeatureSpace
+from tdgym.wrappers import layers
 from tdgym.wrappers.observations import Observations
 
 LARGEST_WEIGHT = 1e100  # so that no score can fall as low as that of a losing move
@@ -82,7 +86,7 @@ class Controller(Savable):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write everything to one .npz file, replacing an earlier file only once it is whole."""
-        archive = saving.begin(self, description.describe(self.env))
+        archive = opening.begin(self, description.describe(self.env))
         with self._lock.paused():
             self._write(archive)
         archive.write(path)
@@ -90,7 +94,7 @@ class Controller(Savable):
     @classmethod
     def restored(cls, archive: Archive, env: layers.Env) -> Self:
         return cls(
-            env, archive.array("weights", np.float64, (None,)), **saving.settings_in(archive, cls)
+            env, archive.array("weights", np.float64, (None,)), **opening.settings_in(archive, cls)
         )
 
     def _checked(self, name: str, weights: ArrayLike) -> NDArray[np.float64]:

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import jit
-from tdgym.agents.rows import Reading
 from tdgym.agents.tetris.greedy import Game, Greedy, greedy, new_game
+from tdgym.agents.values.rows import Reading
 from tdgym.envs.tetris.feature_sets import Afterstates
 
 BURST = 140_000  # pieces between looks at Ctrl-C: a multiple of what any job takes at a time

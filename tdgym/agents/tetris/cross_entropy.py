@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import checks
-from tdgym.agents import layers
 from tdgym.agents.tetris.crew import Crew
 from tdgym.agents.tetris.learner import MAX_GAMES, BatchLearner, Search
 from tdgym.agents.tetris.splitting import LEAST_PIECES, ensemble
+from tdgym.wrappers import layers
 
 # From zeros, two seeds in five stall at a few thousand lines, on weights that chiefly shun height.
 START_WITH_HEIGHTS = {"differences": -20.0, "holes": -100.0}

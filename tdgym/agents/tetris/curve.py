@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import files
-from tdgym.agents.archive import Archive
-from tdgym.agents.scores import interval
+from tdgym.agents.evaluation.scores import interval
+from tdgym.agents.saving.archive import Archive
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import checks, jit
-from tdgym.agents import layers
 from tdgym.agents.tetris.crew import Crew
 from tdgym.agents.tetris.learner import MAX_GAMES, BatchLearner, Search
 from tdgym.agents.tetris.sampling import sample
 from tdgym.agents.tetris.splitting import LEAST_PIECES, ensemble
 from tdgym.envs.tetris.feature_sets import Afterstates
+from tdgym.wrappers import layers
 from tdgym.wrappers.afterstate_features import ENDS, LEGAL, REWARD
 
 DELLACHERIE = {

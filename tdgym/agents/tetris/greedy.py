@@ -6,15 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import jit
-from tdgym.agents import layers
-from tdgym.agents.linear import Linear
-from tdgym.agents.player import Actor
-from tdgym.agents.rows import Reading, Rows
+from tdgym.agents.evaluation.chooser import Actor
+from tdgym.agents.values.rows import Reading, Rows
+from tdgym.agents.values.weights import Linear
 from tdgym.envs.base import State
 from tdgym.envs.tetris.feature_sets import Afterstates
 from tdgym.envs.tetris.rules import EXTRAS, LINES, PLACED, Tetris
 from tdgym.jit import Lanes
 from tdgym.splitmix import Random
+from tdgym.wrappers import layers
 
 
 @jit.trusted

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import checks, jit
-from tdgym.agents import layers
 from tdgym.agents.tetris.crew import Crew
 from tdgym.agents.tetris.greedy import Game
 from tdgym.agents.tetris.learner import MAX_GAMES, BatchLearner, Search
+from tdgym.wrappers import layers
 
 
 @jit.trusted

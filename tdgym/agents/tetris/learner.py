@@ -12,14 +12,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tdgym import checks, files
-from tdgym.agents import layers, pacing, saving
-from tdgym.agents.archive import Archive
-from tdgym.agents.evaluation import MAX_WORKERS
+from tdgym.agents.evaluation.episodes import MAX_WORKERS
+from tdgym.agents.learning import pacing
+from tdgym.agents.saving import opening
+from tdgym.agents.saving.archive import Archive
 from tdgym.agents.tetris import curve
 from tdgym.agents.tetris.controller import Controller
 from tdgym.agents.tetris.crew import Crew, Stopped
 from tdgym.agents.tetris.greedy import Game
 from tdgym.envs.tetris.feature_sets import Afterstates
+from tdgym.wrappers import layers
 
 # All that one iteration hands to the next, by name. It always holds "weights".
 type Search = dict[str, NDArray[np.float64]]
@@ -109,7 +111,7 @@ class BatchLearner(Controller):
                 with pacing.interrupt_held() as stop, suppress(Stopped):
                     self._iterate(pool, stop)
                     if checkpoint is not None:
-                        saving.checkpoint(self, checkpoint)
+                        opening.checkpoint(self, checkpoint)
                 if stop:  # a handler of the user's has let the work go on
                     continue
                 report(getattr(self, unit) - start, f"{self.curve.means[-1]:,.0f} lines")
@@ -138,7 +140,7 @@ class BatchLearner(Controller):
 
     @classmethod
     def restored(cls, archive: Archive, env: layers.Env) -> Self:
-        learner = cls(env, **saving.settings_in(archive, cls))
+        learner = cls(env, **opening.settings_in(archive, cls))
         learner._assign(archive.array("weights", np.float64, (None,)))
         learner._search = {
             name: archive.array(f"search.{name}", np.float64, array.shape)

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import checks, jit
-from tdgym.agents import layers
 from tdgym.agents.tetris.crew import Crew
 from tdgym.agents.tetris.greedy import Greedy
 from tdgym.agents.tetris.learner import BatchLearner, Search
 from tdgym.agents.tetris.sampling import GROUPS, Count, Group, sample
 from tdgym.envs.tetris.pieces import N_PIECES
 from tdgym.envs.tetris.rules import PIECE
+from tdgym.wrappers import layers
 
 MAX_STATES = 10**7
 LARGEST = 1000.0  # bounds the weights until there are constraints enough

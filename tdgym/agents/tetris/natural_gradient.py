@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import checks, jit
-from tdgym.agents import layers
-from tdgym.agents.policies import draw
+from tdgym.agents.policies.choices import draw
 from tdgym.agents.tetris.crew import Crew
 from tdgym.agents.tetris.greedy import Game
 from tdgym.agents.tetris.learner import BatchLearner, Search
+from tdgym.wrappers import layers
 
 STREAMS = 16  # of play in an iteration, each with an equal share of its pieces
 

@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import checks, jit, splitmix
-from tdgym.agents import layers
 from tdgym.agents.agent import Agent, overrides
-from tdgym.agents.masks import checked_mask
+from tdgym.agents.evaluation.scores import Evaluation
 from tdgym.agents.plain import PlainAgent
-from tdgym.agents.scores import Evaluation
+from tdgym.agents.policies.masks import checked_mask
 from tdgym.agents.tetris.controller import Controller
 from tdgym.agents.tetris.greedy import Game, Greedy, copy_state, new_game, shortcut
 from tdgym.envs.copying import duplicate
 from tdgym.envs.tetris.environment import TetrisEnv
+from tdgym.wrappers import layers
 from tdgym.wrappers.tetris_boards import Boards
 
 MAX_ROLLOUTS, MAX_HORIZON = 10_000, 10_000

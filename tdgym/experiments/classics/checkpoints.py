@@ -6,7 +6,7 @@ from typing import Any
 
 import tdgym
 from tdgym.agents import TDGammon
-from tdgym.agents.saving import checkpoint
+from tdgym.agents.saving.opening import checkpoint
 
 
 def trained(learner: Any, budget: int, folder: Path | None, name: str) -> Any:

@@ -8,8 +8,8 @@ import gymnasium as gym
 import numpy as np
 
 from tdgym import analysis
-from tdgym.agents.scores import Evaluation
-from tdgym.agents.trials import episode_seeds
+from tdgym.agents.evaluation.scores import Evaluation
+from tdgym.agents.evaluation.trials import episode_seeds
 from tdgym.analysis.model import observations
 from tdgym.errors import needing
 from tdgym.experiments.comparisons.terms import RAW, Contest, Entrant, Score, Scorecard

@@ -10,9 +10,10 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, OneOf, Tuple
 
-from tdgym.agents import LinearDecay, layers
+from tdgym.agents import LinearDecay
 from tdgym.experiments.comparisons.terms import RAW, Contest, Entrant, Features
 from tdgym.experiments.registered import load, spec_of
+from tdgym.wrappers import layers
 from tdgym.wrappers.bounds import ABSURD
 
 NAMES = {

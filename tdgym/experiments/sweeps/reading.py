@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from tdgym import checks
-from tdgym.agents.trials import MAX_EPISODES
+from tdgym.agents.evaluation.trials import MAX_EPISODES
 from tdgym.envs.base import NEVER
 from tdgym.experiments.ledger import Plan
 

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from tdgym import files
-from tdgym.agents.scores import interval
+from tdgym.agents.evaluation.scores import interval
 from tdgym.experiments.ledger import Ledger, Plan, Where
 from tdgym.experiments.sweeps import picture
 

@@ -13,8 +13,8 @@ from gymnasium.envs.registration import EnvSpec
 
 from tdgym import analysis, checks
 from tdgym.agents import AGENTS, GAME_PLAYERS, Agent
+from tdgym.agents.learning.schedules import DECAYS
 from tdgym.agents.prediction import PredictionAgent
-from tdgym.agents.schedules import DECAYS
 from tdgym.envs.copying import discard, duplicate
 from tdgym.errors import DivergenceError
 from tdgym.experiments.ledger import Plan

@@ -9,8 +9,8 @@ from stable_baselines3.common.evaluation import evaluate_policy
 
 import tdgym
 from tdgym.agents import Controller, Rollout
-from tdgym.agents.scores import interval
-from tdgym.agents.trials import episode_seeds
+from tdgym.agents.evaluation.scores import interval
+from tdgym.agents.evaluation.trials import episode_seeds
 from tdgym.wrappers import AfterstateFeatures
 from tests.helpers import in_python, slow
 from tests.plain_tetris import drawn

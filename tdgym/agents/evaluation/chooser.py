@@ -1,0 +1,136 @@
+"""Using what an agent has learned, without changing it."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tdgym import jit
+from tdgym.agents.learning.learner import BAD_OBSERVATION
+from tdgym.agents.policies.choices import Policy
+from tdgym.agents.policies.masks import SeenMasks, checked_mask
+from tdgym.agents.values.features import Features
+from tdgym.agents.values.weights import Values
+from tdgym.wrappers.observations import Observations
+
+
+@jit.trusted
+class Actor(NamedTuple):
+    """A policy and a feature vector of its own, over the agent's weights.
+
+    The methods on rows return the number of the first row refused, or -1.
+    """
+
+    values: Values
+    policy: Policy
+    x: Features
+
+    def act(self, observation: NDArray[Any], explore: bool) -> int:
+        if not self.x.read(observation):
+            return BAD_OBSERVATION
+        return self.policy.choose(self.x) if explore else self.policy.best(self.x)
+
+    def act_rows(
+        self, rows: NDArray[Any], masks: NDArray[np.bool_], explore: bool, out: NDArray[np.int64]
+    ) -> int:
+        for row in range(len(rows)):
+            for action in range(len(self.policy.legal)):
+                self.policy.legal[action] = masks[row, action]
+            out[row] = self.act(rows[row], explore)
+            if out[row] == BAD_OBSERVATION:
+                return row
+        return -1
+
+    def value_rows(self, rows: NDArray[Any], out: NDArray[np.float64]) -> int:
+        for row in range(len(rows)):
+            if not self.x.read(rows[row]):
+                return row
+            self.values.look(self.x)
+            for action in range(out.shape[1]):
+                allowed = self.x.allows(action)
+                out[row, action] = self.values.output(self.x, action) if allowed else -np.inf
+        return -1
+
+
+class Player(jit.Portable):
+    """Drives an `Actor` from Python. Each thread needs its own.
+
+    Args:
+        actor: The policy and weights.
+        inputs: The observations that it takes.
+        first_action: Where the action space starts.
+        masks: What stands in for a mask that is not given.
+
+    Attributes:
+        consult: Runs any Python function that the policy depends on, for one observation.
+    """
+
+    def __init__(
+        self, actor: Actor, inputs: Observations, first_action: int, masks: SeenMasks
+    ) -> None:
+        self.actor, self.inputs, self.first_action, self.masks = actor, inputs, first_action, masks
+        self.consult: Callable[[Policy, Any, bool], None] | None = None
+
+    def act(self, observation: Any, mask: Any, explore: bool) -> int:
+        """The action for one observation."""
+        flat, legal = self.inputs.one(observation), self.actor.policy.legal
+        legal[:] = True if mask is None else checked_mask(mask, legal.shape)
+        if self.consult:
+            self.consult(self.actor.policy, observation, explore)
+        action = self._act(flat, explore)
+        if action == BAD_OBSERVATION:
+            raise self.inputs.reject(flat)
+        return action + self.first_action
+
+    def actions(self, observations: Any, masks: Any, explore: bool) -> NDArray[np.int64]:
+        """The actions for one observation or a batch, stacked in the same way."""
+        rows, batch_shape = self.inputs.batch(observations)
+        masks = self._legal(rows, batch_shape, masks)
+        out = np.empty(len(rows), np.int64)
+        if self.consult:
+            for row, flat in enumerate(rows):
+                out[row] = self.act(self.inputs.shaped(flat), masks[row], explore)
+        elif (refused := self._act_rows(rows, masks, explore, out)) >= 0:
+            raise self.inputs.reject(rows[refused])
+        elif self.first_action:
+            out += self.first_action
+        return out.reshape(batch_shape)
+
+    def best_values(self, observations: Any, masks: Any, columns: int) -> NDArray[np.float64]:
+        """The value of the best legal action."""
+        values = self.values(observations, columns)
+        if columns > 1:
+            legal = self._legal(*self.inputs.batch(observations), masks)
+            values[~legal.reshape(values.shape)] = -np.inf
+        return np.asarray(values.max(axis=-1))
+
+    def _legal(self, rows: NDArray[Any], shape: tuple[int, ...], masks: Any) -> NDArray[np.bool_]:
+        if masks is None:
+            return self.masks.usual(rows)
+        n = len(self.actor.policy.legal)
+        single = len(rows) == 1 and np.shape(masks) in ((n,), (1, n))
+        legal = checked_mask(masks, np.shape(masks) if single else (*shape, n))
+        return np.ascontiguousarray(legal.reshape(-1, n))
+
+    def values(self, observations: Any, columns: int) -> NDArray[np.float64]:
+        """The value under each of the weight vectors, along a last axis."""
+        rows, batch_shape = self.inputs.batch(observations)
+        out = np.empty((len(rows), columns))
+        if (refused := self._value_rows(rows, out)) >= 0:
+            raise self.inputs.reject(rows[refused])
+        return out.reshape(*batch_shape, columns)
+
+    @cached_property
+    def _act(self) -> Callable[..., int]:
+        return jit.bind(Actor.act, self.actor, self.inputs.blank(), True)
+
+    @cached_property
+    def _act_rows(self) -> Callable[..., int]:
+        masks, out = self.actor.policy.legal[None], np.zeros(1, np.int64)
+        return jit.bind(Actor.act_rows, self.actor, self.inputs.blank()[None], masks, True, out)
+
+    @cached_property
+    def _value_rows(self) -> Callable[..., int]:
+        return jit.bind(Actor.value_rows, self.actor, self.inputs.blank()[None], np.zeros((1, 1)))

@@ -1,0 +1,1 @@
+"""The loops that learn, and what they keep track of."""

@@ -1,0 +1,90 @@
+"""The log of an agent's training episodes."""
+
+import json
+import time
+from array import array
+from os import PathLike
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import NDArray
+
+from tdgym import files
+from tdgym.agents.saving.archive import Archive
+
+
+class History:
+    """One entry for each episode that the agent played from its reset to its end.
+
+    Attributes:
+        env_id: The name of the environment, if it has one.
+        started: When the agent was made, in seconds since the epoch.
+    """
+
+    def __init__(self, env: gym.Env[Any, Any]) -> None:
+        self.env_id = env.unwrapped.spec.id if env.unwrapped.spec else None
+        self.started = self._origin = time.time()
+        self._returns, self._lengths, self._times = array("d"), array("q"), array("d")
+
+    def __len__(self) -> int:
+        return len(self._returns)
+
+    @property
+    def returns(self) -> NDArray[np.float64]:
+        """The undiscounted sum of each episode's rewards."""
+        return np.array(self._returns, np.float64)
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        """The steps in each episode."""
+        return np.array(self._lengths, np.int64)
+
+    @property
+    def times(self) -> NDArray[np.float64]:
+        """When each episode ended, in seconds of the agent's life. Time on disk does not count."""
+        return np.array(self._times, np.float64)
+
+    def recent_return(self, episodes: int = 100) -> float:
+        """The mean return of the latest episodes, or NaN before the first."""
+        recent = self._returns[-episodes:]
+        return sum(recent) / len(recent) if recent else np.nan
+
+    def to_csv(self, path: str | PathLike[str]) -> None:
+        """Write the log as Stable-Baselines3's `Monitor` does, which names it `*monitor.csv`."""
+        header = json.dumps({"t_start": self.started, "env_id": self.env_id})
+        rows = zip(self._returns, self._lengths, self._times, strict=True)
+        with files.replacing(path) as file:
+            file.write(f"#{header}\nr,l,t\n".encode())
+            # SB3 sorts by time, so times must stay distinct at a million episodes a second.
+            file.writelines(b"%r,%d,%.9f\n" % row for row in rows)
+
+    def age(self) -> float:
+        return time.time() - self._origin
+
+    def add(self, total: float, length: int) -> None:
+        self._returns.append(total)
+        self._lengths.append(length)
+        self._times.append(self.age())
+
+    def extend(
+        self, returns: NDArray[np.float64], lengths: NDArray[np.int64], times: NDArray[np.float64]
+    ) -> None:
+        self._returns.frombytes(returns.tobytes())
+        self._lengths.frombytes(lengths.tobytes())
+        self._times.frombytes(times.tobytes())
+
+    def keep_last(self, episodes: int) -> None:
+        for column in (self._returns, self._lengths, self._times):
+            del column[:-episodes]
+
+    def save(self, archive: Archive) -> None:
+        archive.put("history", returns=self.returns, lengths=self.lengths, times=self.times)
+        archive.put("history", started=self.started)
+
+    def load(self, archive: Archive) -> None:
+        returns = archive.array("history.returns", np.float64, (None,))
+        times = archive.array("history.times", np.float64, returns.shape)
+        self.extend(returns, archive.array("history.lengths", np.int64, returns.shape, 1), times)
+        self.started = archive.number("history.started", float)
+        self._origin -= times.max(initial=0.0)

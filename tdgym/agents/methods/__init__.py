@@ -1,0 +1,1 @@
+"""The algorithms, each written on the interfaces that users have."""

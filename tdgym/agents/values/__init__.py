@@ -1,0 +1,1 @@
+"""Features, and the weights and traces over them."""

@@ -1,0 +1,97 @@
+"""Stored transitions, for the methods that fit many at once."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import Space
+from gymnasium.spaces import Discrete
+from numpy.typing import NDArray
+
+from tdgym import checks
+from tdgym.agents.policies.masks import checked_mask
+from tdgym.agents.saving.archive import Archive
+from tdgym.wrappers.observations import Observations
+
+MAX_TRANSITIONS, MAX_NUMBERS = 10**7, 2**28
+
+
+class Batch:
+    """Transitions, with observations as flat rows of floats and actions counted from 0."""
+
+    def __init__(self, observations: Space[Any], actions: Discrete[Any]) -> None:
+        self._inputs, self._actions = Observations(observations), actions
+        row, n = (self._inputs.size,), int(actions.n)
+        self._columns: dict[str, tuple[type, tuple[int, ...]]] = {
+            "x": (np.float64, row),
+            "action": (np.int64, ()),
+            "reward": (np.float64, ()),
+            "x_next": (np.float64, row),
+            "terminated": (np.bool_, ()),
+            "legal_next": (np.bool_, (n,)),
+        }
+        self._steps: list[tuple[Any, ...]] = []
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    def room_for(self, name: str, count: int) -> int:
+        """A number of further transitions, if they would stay within the limits."""
+        most = min(MAX_TRANSITIONS, MAX_NUMBERS // (2 * self._inputs.size + int(self._actions.n)))
+        return checks.whole(name, count, high=most - len(self))
+
+    def rows(self, observations: Any) -> tuple[NDArray[np.float64], tuple[int, ...]]:
+        """Any number of observations as rows, and the shape in which they were stacked."""
+        rows, batch_shape = self._inputs.batch(observations)
+        if not (finite := np.isfinite(rows).all(axis=1)).all():
+            raise self._inputs.reject(rows[finite.argmin()])
+        return rows.astype(np.float64), batch_shape
+
+    def row(self, observation: Any) -> NDArray[np.float64]:
+        """A copy of one observation, as a row."""
+        return np.asarray(
+            self.rows(self._inputs.one(observation).reshape(self._inputs.shape))[0][0]
+        )
+
+    def add(
+        self,
+        observation: Any,
+        action: int,
+        observation_next: Any,
+        reward: Any,
+        terminated: bool,
+        truncated: bool = False,
+        info: dict[str, Any] | None = None,
+    ) -> None:
+        """Store an observation, the action taken there, and what `env.step` returned."""
+        first, n = int(self._actions.start), int(self._actions.n)
+        mask = None if terminated else (info or {}).get("action_mask")
+        unmasked = mask is None or (truncated and not np.any(mask))
+        self._steps.append(
+            (
+                self.row(np.reshape(observation, self._inputs.shape)),
+                checks.whole("the action", action, first, first + n - 1) - first,
+                checks.reward(reward),
+                self.row(observation_next),
+                checks.flag("terminated", terminated),
+                np.ones(n, bool) if unmasked else checked_mask(mask, (n,)),
+            )
+        )
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """Each part of the transitions, stacked."""
+        steps = self._steps.copy()  # which another thread may be adding to
+        return {
+            name: np.array([step[i] for step in steps], dtype).reshape(-1, *shape)
+            for i, (name, (dtype, shape)) in enumerate(self._columns.items())
+        }
+
+    def save(self, archive: Archive) -> None:
+        archive.put("batch", **self.arrays())
+
+    def load(self, archive: Archive) -> None:
+        n = len(archive.array("batch.action", np.int64, (None,), 0, int(self._actions.n) - 1))
+        columns = self._columns.items()
+        arrays = [
+            archive.array(f"batch.{name}", dtype, (n, *shape)) for name, (dtype, shape) in columns
+        ]
+        self._steps = list(zip(*arrays, strict=True))
