@@ -47,8 +47,9 @@ sys.exit(tdgym.cli.main())
 IMPORT = "import gymnasium, time; t = time.monotonic(); import tdgym; print(time.monotonic() - t)"
 
 
-def seconds(command: str, cache: str) -> float:
+def seconds(command: str, cache: str, package: Path = Path(__file__).parents[1]) -> float:
     places = {"NUMBA_CACHE_DIR": cache, "MPLCONFIGDIR": cache, "SDL_VIDEODRIVER": "dummy"}
+    places["PYTHONPATH"] = str(package)
     with TemporaryDirectory() as folder:
         Path(folder, "small.toml").write_text(SWEEP)
         line, started = [sys.executable, "-c", RUN, *command.split()], time.monotonic()

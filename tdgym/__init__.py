@@ -30,9 +30,9 @@ for _id, _task in TASKS.items():
 
 def load(path: str | PathLike[str], env: Any = None, *, render_mode: str | None = None) -> Any:
     """Open a saved agent of any kind. See `tdgym.agents.Agent.load` for the arguments."""
-    from tdgym.agents.saving import opening
+    from tdgym.agents import Player
 
-    return opening.load(object, path, env, render_mode)
+    return Player.load(path, env, render_mode=render_mode)
 
 
 def pretrained(name: str, **env_arguments: Any) -> Any:

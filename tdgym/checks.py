@@ -38,6 +38,28 @@ def finite(name: str, value: Any) -> float:
     return float(value)
 
 
+def number(name: str, value: Any) -> float:
+    """A real number, which may be infinite."""
+    value = _plain(value)
+    if type(value) not in (int, float) or math.isnan(value):
+        raise ValueError(f"{name} must be a number, not {value!r:.80}")
+    return float(value)
+
+
+def text(name: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise ValueError(f"{name} must be text, not {value!r:.80}")
+    return value
+
+
+def row(name: str, value: Any) -> tuple[Any, ...]:
+    """A tuple of plain values or of more tuples, which lists may stand for."""
+    many = tuple, list, np.ndarray
+    if not isinstance(value, many):
+        raise ValueError(f"{name} must be a tuple or a list, not {value!r:.80}")
+    return tuple(row(name, one) if isinstance(one, many) else _plain(one) for one in value)
+
+
 def reward(value: Any) -> float:
     """A finite reward. Gymnasium allows whatever has `__float__`, such as True."""
     value = _plain(value)
@@ -75,6 +97,15 @@ def seed(value: Any) -> int:
     if value is None:
         return int(np.random.default_rng().integers(2**63))
     return whole("seed", value, low=0, high=2**128)
+
+
+def a_seed(name: str, value: Any) -> int:
+    return seed(value)
+
+
+def anything(name: str, value: Any) -> Any:
+    """For a setting that is checked elsewhere."""
+    return value
 
 
 def one_of(name: str, value: Any, choices: Collection[str]) -> str:

@@ -41,3 +41,8 @@ def refusal(owner: Any, name: str) -> AttributeError:
     return AttributeError(
         f"the {name} of a {type(owner).__name__} cannot be changed: make another with {name}="
     )
+
+
+def overrides(instance: Any, base: type, name: str) -> bool:
+    """Whether an object has a method of its own in place of a base class's."""
+    return name in vars(instance) or getattr(type(instance), name) is not getattr(base, name)

@@ -4,6 +4,7 @@ Handing a NumPy Generator to compiled code takes longer than a whole step of the
 This generator's state is one number in an array, which costs nothing to hand over.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,14 +35,18 @@ class Random(NamedTuple):
 
     state: NDArray[np.uint64]
 
-    def uniform(self) -> float:
+    def random(self) -> float:
         """A number in [0, 1)."""
         self.state[0] += GOLDEN
         return as_fraction(self.state[0])
 
-    def below(self, n: int) -> int:
+    def integers(self, n: int) -> int:
         """A whole number from 0 to n - 1."""
-        return int(self.uniform() * n)
+        return int(self.random() * n)
+
+    def normal(self) -> float:
+        """A standard normal number, by Box and Muller's method."""
+        return math.sqrt(-2 * math.log(1 - self.random())) * math.cos(math.tau * self.random())
 
 
 def stream(seed: int, purpose: int) -> Random:

@@ -1,5 +1,6 @@
 """Each example runs, at a smaller size. Those that can learn in that time must."""
 
+import subprocess
 from importlib import import_module
 from pathlib import Path
 
@@ -34,6 +35,17 @@ def test_it_runs(name):
 
 
 def test_the_video_shows_each_piece(tmp_path):
-    about, *frames = imageio_ffmpeg.read_frames(main_of("record_video")(5, str(tmp_path / "films")))
-    assert (len(frames), about["size"]) == (6, (960, 540))
-    assert frames[0] != frames[-1]
+    film = main_of("record_video")(5, str(tmp_path / "films"))
+    decode = [
+        imageio_ffmpeg.get_ffmpeg_exe(),
+        "-i",
+        film,
+        "-f",
+        "rawvideo",
+        "-pix_fmt",
+        "gray",
+        "-",
+    ]
+    pixels, frame = subprocess.run(decode, capture_output=True, check=True).stdout, 960 * 540
+    assert len(pixels) == 6 * frame
+    assert pixels[:frame] != pixels[-frame:]

@@ -71,7 +71,7 @@ def test_both_loops_and_a_saved_agent_follow_a_change(tmp_path):
 def test_encoders_and_agents_ignore_none(make):
     made = make()
     takes_effect = {"alpha", "epsilon", "temperature", "policy", "behavior", "check_divergence"}
-    takes_effect |= {"lam", "plies"} if isinstance(made, agents.TDGammon) else set()
+    takes_effect |= {"lam", "plies"}
     for name in set(checks.keywords(type(made))) - takes_effect:
         with pytest.raises(AttributeError, match=name):
             setattr(made, name, 1)

@@ -2,10 +2,13 @@
 
 from tdgym.agents.agent import Agent
 from tdgym.agents.backgammon.td_gammon import TDGammon
+from tdgym.agents.control import Control
 from tdgym.agents.evaluation.scores import Evaluation
+from tdgym.agents.fields import Carried, Estimate, Given, Learned, Rate
 from tdgym.agents.learning.history import History
+from tdgym.agents.learning.learner import Step
 from tdgym.agents.learning.repetition import Runs
-from tdgym.agents.learning.schedules import ExponentialDecay, HarmonicDecay, LinearDecay
+from tdgym.agents.learning.schedules import Automatic, ExponentialDecay, HarmonicDecay, LinearDecay
 from tdgym.agents.methods.afterstate_td import AfterstateTD
 from tdgym.agents.methods.emphatic_td import EmphaticTD
 from tdgym.agents.methods.expected_sarsa import ExpectedSarsa
@@ -18,7 +21,10 @@ from tdgym.agents.methods.neural import NeuralSarsa, NeuralTD
 from tdgym.agents.methods.q_learning import QLearning
 from tdgym.agents.methods.sarsa import Sarsa
 from tdgym.agents.methods.td import TD
-from tdgym.agents.plain import PlainAgent, Savable
+from tdgym.agents.plain import PlainAgent
+from tdgym.agents.player import Player
+from tdgym.agents.prediction import Prediction
+from tdgym.agents.saving.opening import SHIPPED
 from tdgym.agents.tetris.controller import Controller
 from tdgym.agents.tetris.cross_entropy import CrossEntropy
 from tdgym.agents.tetris.evolution import EvolutionStrategy
@@ -26,7 +32,11 @@ from tdgym.agents.tetris.lambda_pi import LambdaPolicyIteration
 from tdgym.agents.tetris.linear_program import LinearProgram
 from tdgym.agents.tetris.natural_gradient import NaturalGradient
 from tdgym.agents.tetris.rollout import Rollout
+from tdgym.agents.values.equations import Equations
 from tdgym.agents.values.locally_weighted import LocallyWeighted
+from tdgym.agents.values.weights import Weights
+from tdgym.agents.values.window import Window
+from tdgym.declared import own
 
 __all__ = [
     "GTD2",
@@ -35,18 +45,25 @@ __all__ = [
     "TDC",
     "AfterstateTD",
     "Agent",
+    "Automatic",
+    "Carried",
+    "Control",
     "Controller",
     "CrossEntropy",
     "EmphaticTD",
+    "Equations",
+    "Estimate",
     "Evaluation",
     "EvolutionStrategy",
     "ExpectedSarsa",
     "ExponentialDecay",
     "FittedQ",
+    "Given",
     "GradientMC",
     "HarmonicDecay",
     "History",
     "LambdaPolicyIteration",
+    "Learned",
     "LinearDecay",
     "LinearProgram",
     "LocallyWeighted",
@@ -57,11 +74,18 @@ __all__ = [
     "NeuralTD",
     "OfflineLambdaReturn",
     "PlainAgent",
+    "Player",
+    "Prediction",
     "QLearning",
+    "Rate",
     "Rollout",
     "Runs",
     "Sarsa",
+    "Step",
     "TDGammon",
+    "Weights",
+    "Window",
+    "own",
 ]
 
 _PREDICTION = GradientMC, OfflineLambdaReturn, TD, NStepTD, LSTD, GTD2, TDC, EmphaticTD, NeuralTD
@@ -75,6 +99,6 @@ _TETRIS = (
     EvolutionStrategy,
 )
 
-# The agents that `tdgym.load` can open, by name.
 AGENTS: dict[str, type[Agent]] = {cls.__name__: cls for cls in _PREDICTION + _CONTROL}
-GAME_PLAYERS: dict[str, type[Savable]] = {cls.__name__: cls for cls in (*_TETRIS, TDGammon)}
+GAME_PLAYERS: dict[str, type[Player]] = {cls.__name__: cls for cls in (*_TETRIS, TDGammon)}
+SHIPPED.update(AGENTS, **GAME_PLAYERS, FittedQ=FittedQ, Control=Control, Prediction=Prediction)

@@ -1,117 +1,129 @@
-"""What all agents have in common, as users see it."""
+"""What the agents with an update rule have in common, as users see it."""
 
-import math
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
-from os import PathLike
-from typing import Any, ClassVar, NamedTuple, Self
+import copy
+import threading
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tdgym import checks, splitmix
-from tdgym.agents import vector
-from tdgym.agents.evaluation import episodes as evaluation
-from tdgym.agents.evaluation.chooser import Actor, Player
-from tdgym.agents.evaluation.scores import Evaluation
-from tdgym.agents.learning import pacing, repetition, snapshot, watch
-from tdgym.agents.learning.divergence import Guard, Scales, Switch
+from tdgym.agents import defaults, fields
+from tdgym.agents.assembly import Assembly, StepCount
+from tdgym.agents.evaluation.chooser import Chooser
+from tdgym.agents.fields import Rate
+from tdgym.agents.learning import pacing, repetition, snapshot
+from tdgym.agents.learning.divergence import SLACK, Alarm, DivergenceCheck, Scales
 from tdgym.agents.learning.history import History
-from tdgym.agents.learning.learner import NO_ACTION, Episode, Learner, Memory, Method
-from tdgym.agents.learning.locking import LearningLock, between_bursts
-from tdgym.agents.learning.schedules import Clock, Schedule
+from tdgym.agents.learning.learner import Step
+from tdgym.agents.learning.locking import between_bursts
+from tdgym.agents.learning.memory import Memory
+from tdgym.agents.learning.schedules import Automatic, Clock, Scheduler
 from tdgym.agents.learning.step_size import StepSize
-from tdgym.agents.learning.stepper import Info, Stepper
-from tdgym.agents.learning.training import Trainer
-from tdgym.agents.learning.vector_loop import Lane
-from tdgym.agents.policies.choices import LEARNING, PREDICTING, Policy
-from tdgym.agents.policies.masks import SeenMasks
-from tdgym.agents.saving import opening
+from tdgym.agents.learning.stepper import Info, Rule
+from tdgym.agents.learning.training import Loop, Trainer
+from tdgym.agents.player import Player
+from tdgym.agents.policies.given import GivenPolicy
+from tdgym.agents.policies.policy import PREDICTING
 from tdgym.agents.saving.archive import Archive
 from tdgym.agents.saving.description import describe, difference
-from tdgym.agents.values import weights as linear
 from tdgym.agents.values.features import FeatureSpace
-from tdgym.agents.values.weights import Linear, Values
-from tdgym.agents.vector import AnyEnv
-from tdgym.settings import Settled
-from tdgym.wrappers import compiled as world
+from tdgym.agents.values.network import Perceptron
+from tdgym.agents.values.rows import AFTERSTATE_VALUES
+from tdgym.agents.values.weights import Weights
+from tdgym.declared import FIXED, REQUIRED, USUAL, Declaring, Fraction, leading, own, takes_settings
+from tdgym.envs.copying import duplicate
+from tdgym.settings import overrides
 from tdgym.wrappers import layers
+from tdgym.wrappers.single import single
+from tdgym.wrappers.vectors import Vector
 
 
-class Loop(NamedTuple):
-    """Which loop `learn` takes, and why."""
+class Agent(Declaring, Player):
+    """Learns a value function by an update rule. Subclass `Control` or `Prediction` to write one.
 
-    compiled: bool
-    reason: str
+    Its `env` has discrete actions, and observations that are the features. It may be a vector.
 
-    def __str__(self) -> str:
-        return f"{'compiled' if self.compiled else 'Python'} loop: {self.reason}"
-
-
-class Agent(Settled, ABC):
-    """An agent that learns a value function. Use a subclass, such as `Sarsa` or `TD`.
-
-    Args:
-        env: An environment with discrete actions, whose observations are the features. Or a
-            vector of such environments.
-        alpha: The step size of the update equation: a number, one for each feature, a schedule such
-            as `LinearDecay`, or a function of the steps so far. By default it is chosen from the
-            features.
-        gamma: The discount. By default a tdgym environment's own, and 0.99 on any other.
-        initial_weights: One number for all the weights, or an array like `weights`.
-        seed: Fixes the agent's choices, and the environment's under `learn`.
-        check_divergence: Raise `DivergenceError` when the weights run away.
+    Attributes:
+        n_actions: The environment's.
+        n_features: The length of x.
+        binary_features: Whether each is 0 or 1.
+        tuning: The rule's defaults.
+        afterstates: Whether a value includes the move's reward, as `AfterstateFeatures` shows it.
+        chooses_first: Whether the next action is chosen before the update, and so is known to it.
     """
 
-    _method: ClassVar[Method]
+    tuning: ClassVar[defaults.Tuning]
+    afterstates: ClassVar[bool] = False
+    chooses_first: ClassVar[bool] = True
     _controls: ClassVar[bool]  # whether it learns action values, and so a policy
-    _unit_alpha: ClassVar[float]  # the default step size for features with x · x = 1
-    _steady_steps: ClassVar[int] = 1000  # after which it falls, to average out the noise
-    _usual_lam: ClassVar[float] = 0.9
-    _per_feature: ClassVar[bool] = True  # whether each feature can have its own step size
-    _settles_itself: ClassVar[bool] = True  # whether its weights are up to date without `_settle`
+    _kinds: ClassVar = fields.STRUCTS
+    _takes: ClassVar = {"env": REQUIRED}
+    _leading: ClassVar = ("alpha",)
 
-    def __init__(
-        self,
-        env: AnyEnv,
-        alpha: Any = None,
-        *,
-        gamma: float | None = None,
-        initial_weights: ArrayLike = 0.0,
-        seed: int | None = None,
-        check_divergence: bool = True,
-    ) -> None:
-        self._lock = LearningLock()
-        self._env = vector.single(env)
-        self._envs = env if isinstance(env, gym.vector.VectorEnv) else None
-        self._n_actions = int(layers.discrete_actions(self._env).n)
-        self._n_outputs = self._n_actions if self._controls else 1
-        self._gamma = layers.discount(self._env, gamma)
-        self._seed = checks.seed(seed)
-        self._features = self._new_features()
-        self._linear = linear.zeros(math.prod(self._weights_shape()))
+    if TYPE_CHECKING:
+        env: Any = leading()
+    alpha: Annotated[
+        Rate,
+        "The step size: a number, one for each feature, a schedule or a function.",
+    ] = leading(default=USUAL)
+    gamma: Annotated[Fraction, FIXED, "The discount. By default a Task's own, or else 0.99."] = (
+        USUAL
+    )
+    initial_weights: Annotated[
+        Any, checks.anything, FIXED, "A number, or an array like `weights`."
+    ] = USUAL
+    seed: Annotated[
+        int, checks.a_seed, FIXED, "Fixes its choices, and the environment's in `learn`."
+    ] = USUAL
+    check_divergence: Annotated[bool, "Raise DivergenceError when the weights run away."] = True
+    w: Weights = own()
 
-        self._encoder = layers.encoder(self._env)
-        shares = self._encoder.step_sizes if self._encoder else None
-        self._alpha = StepSize(
-            self._features, self._default_alpha(), self._default_steady(), shares, self._per_feature
+    @takes_settings
+    def __init__(self, env: layers.AnyEnv, alpha: Any = None, **settings: Any) -> None:
+        self._env, self._envs = single(env), env if isinstance(env, gym.vector.VectorEnv) else None
+        self.n_actions = int(layers.discrete_actions(self._env).n)
+        self._features = FeatureSpace(
+            self._env.observation_space,
+            self.n_actions if self._controls else 1,
+            AFTERSTATE_VALUES if self.afterstates else None,
         )
-        scales = Scales(greatest_square=self._least_square())
-        self._guard = Guard(
-            scales, Switch(), self._gamma, self._features.most_active, self._trace_gain()
-        )
-        self._clock = Clock()
-        self._random = splitmix.stream(self._seed, LEARNING)
-        self._history = History(self._env)
-        self._masks = SeenMasks(self._env.observation_space, self._n_actions, self._controls)
+        self.n_features, self.binary_features = self._features.size, self._features.binary
+        self._configure(settings if alpha is None else settings | {"alpha": alpha})
+        vars(self)["seed"] = checks.seed(self.seed)
+        self._resolve()
+        self.check()
+        self._assemble()
+        self._configured = True
+        first, vars(self)["initial_weights"] = self.initial_weights, None
+        if first is None and isinstance(w := self._stepper.memory.structs["w"], Perceptron):
+            first = w.random_weights(self.seed, self._features.most_active)
+        self.weights = 0.0 if first is None else first
 
-        self._stepper = self._new_stepper(Stepper, self._linear, watch.over(self._env))
-        self._trainer = Trainer(self, self._stepper)
-        self._player = self._new_player()
-        self.check_divergence = check_divergence
-        self.alpha = alpha
-        self.weights = initial_weights
+    # What a rule says
+
+    @abstractmethod
+    def update(self, step: Step) -> float:
+        """Learn from a step, and return its error. This is compiled."""
+
+    def solve(self) -> NDArray[np.float64] | None:
+        """The weights, if the rule works them out only when they are read."""
+        return None
+
+    def restart(self, weights: NDArray[np.float64]) -> None:
+        """Bring any other state into line with weights that have just been assigned."""
+
+    def trace_gain(self) -> float:
+        """How many times x a trace can grow to, for the divergence check."""
+        return 1.0
+
+    def advice(self) -> str:
+        """The likely cause of divergence, and the cure."""
+        alpha = self._stepper.learner.alpha.now()
+        return f"The step size ({alpha:.3g}) is probably too large: lower alpha, or leave it out."
 
     # The environment loop
 
@@ -130,7 +142,7 @@ class Agent(Settled, ABC):
         steps: int | None = None,
         *,
         episodes: int | None = None,
-        env: vector.Vector | None = None,
+        env: Vector | None = None,
         progress: bool = False,
         callback: Callable[[Self], Any] | None = None,
         every: int | None = None,
@@ -147,14 +159,23 @@ class Agent(Settled, ABC):
                 False, learning stops.
             every: The steps or episodes between callbacks. By default a hundredth of the whole.
         """
-        unit, budget, every = pacing.budget({"steps": steps, "episodes": episodes}, callback, every)
-        known = self._trainer.vector_loop
-        if env is not None and env is not (known and known.envs):
+        budget, trainer = (
+            pacing.budget({"steps": steps, "episodes": episodes}, callback, every),
+            self._trainer,
+        )
+        if env is not None and env is not (trainer.vector_loop and trainer.vector_loop.envs):
             if not isinstance(env, gym.vector.VectorEnv):
                 raise TypeError(f"env= takes a vector environment from make_vec, not {env!r:.80}")
-            if mismatch := difference(vector.single(env), describe(self._env)):
+            if mismatch := difference(single(env), describe(self._env)):
                 raise ValueError(f"env= does not give the agent's features: {mismatch}")
-        self._trainer.learn(budget, unit, env or self._envs, progress, callback, every)
+        work = trainer.work(self, budget.unit, env or self._envs)
+        pacing.spend(
+            budget,
+            work,
+            self._lock,
+            progress,
+            callback and (lambda: trainer.call_back(callback, self)),
+        )
         return self
 
     def repeat(
@@ -169,157 +190,31 @@ class Agent(Settled, ABC):
             episodes: The length of each.
             weights_after: The counts of episodes after which to record the weights.
         """
-        return repetition.repeat(self, runs, episodes, weights_after)
+        result, stops = repetition.blank(runs, episodes, weights_after, self._store.shape)
+        if self.steps or self._envs:
+            raise ValueError(
+                "repeat needs an agent that has not learned yet, on a single environment"
+            )
+        if self.loop.compiled and not overrides(self, Agent, "solve"):
+            repetition.in_place(self._stepper, self.seed, stops, result)
+        else:
+            repetition.on_copies(self._copy_for, stops, result)
+        return result
 
     @property
+    @between_bursts
     def loop(self) -> Loop:
         """Which loop `learn` takes, and why."""
-        reason = "it is a vector environment" if self._envs else world.obstacle(self._env)
-        if self._stepper.consult:
-            reason = f"{self._functions()[0]} is a Python function"
-        if overrides(self, Agent, "act") or overrides(self, Agent, "observe"):
-            reason = "the agent has its own act or observe"
-        return Loop(reason is None, reason or "every layer of the environment is known")
+        return self._trainer.loop(self._envs)
 
-    # Using what has been learned
-
-    def evaluate(
-        self,
-        episodes: int = 100,
-        seed: int | None = 0,
-        *,
-        env: layers.Env | None = None,
-        max_steps: int | None = None,
-        workers: int = 1,
-        progress: bool = False,
-    ) -> Evaluation:
-        """Play without learning: greedily, or for a prediction agent by its policy.
-
-        Args:
-            episodes: How many to play.
-            seed: Fixes them all. Different seeds share no episodes.
-            env: Where to play. By default, on a copy of the agent's environment.
-            max_steps: Cut episodes short here. The default is 100,000 where nothing else is
-                known to end them.
-            workers: The number of threads, which does not change the result.
-            progress: Show a progress bar.
-        """
-        players = None if overrides(self, Agent, "predict") else self._new_player
-        with self._lock.paused():
-            return evaluation.evaluate(
-                *(self._env, players, self.predict, not self._controls, episodes, seed),
-                env=env,
-                max_steps=max_steps,
-                workers=workers,
-                progress=progress,
-            )
-
-    @between_bursts
-    def predict(
-        self,
-        observation: Any,
-        state: Any = None,
-        episode_start: Any = None,
-        deterministic: bool = False,
-        action_masks: Any = None,
-    ) -> tuple[NDArray[np.int64], Any]:
-        """Actions for an observation or a batch, as from a Stable-Baselines3 model.
-
-        With `deterministic`, each is the first of the best; otherwise it is chosen as in training.
-        """
-        return self._player.actions(observation, action_masks, not deterministic), state
+    # What has been learned
 
     @between_bursts
     def value(self, observation: Any, action_masks: Any = None) -> Any:
         """The value of an observation, or of each in a batch. In control, its best action's."""
         self._settle()
-        values = self._player.best_values(observation, action_masks, self._n_outputs)
+        values = self._chooser.best_values(observation, action_masks, self._features.n_actions)
         return values if values.ndim else float(values)
-
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write everything to one .npz file, replacing an earlier file only once it is whole."""
-        with self._lock.paused():
-            opening.save(self, path)
-
-    @classmethod
-    def load(
-        cls,
-        path: str | PathLike[str],
-        env: AnyEnv | str | None = None,
-        *,
-        render_mode: str | None = None,
-    ) -> Self:
-        """Open a saved agent. On a single tdgym environment it goes on exactly as it would have.
-
-        Args:
-            path: A file that `save` wrote.
-            env: Needed if the environment or a wrapper was someone else's. Pass it wrapped as in
-                training, or pass its registered name to have the saved encoders put around it.
-            render_mode: For the environment that this makes.
-
-        Raises:
-            LoadError: The file is damaged or foreign, or `env` gives other features.
-        """
-        agent: Self = opening.load(cls, path, env, render_mode)
-        return agent
-
-    @classmethod
-    def restored(cls, archive: Archive, env: AnyEnv) -> Self:
-        """The one in an opened file."""
-        agent = cls(env, **opening.settings_in(archive, cls))
-        snapshot.restore(agent, archive)
-        return agent
-
-    # Settings and state
-
-    @property
-    def env(self) -> Any:
-        """The environment that `learn` steps."""
-        return self._envs or self._env
-
-    @property
-    def gamma(self) -> float:
-        """The discount."""
-        return self._gamma
-
-    @property
-    def seed(self) -> int:
-        """The seed that was given, or else the one that was drawn."""
-        return self._seed
-
-    @property
-    def steps(self) -> int:
-        """How many steps the agent has learned from."""
-        return self._clock.steps
-
-    @property
-    def history(self) -> History:
-        """The log of training episodes."""
-        return self._history
-
-    @property
-    def alpha(self) -> Any:
-        """The step size or its schedule. It can be set; None chooses it from the features."""
-        return self._alpha.shown(self._stepper.learner.step_size_now())
-
-    @alpha.setter
-    @between_bursts
-    def alpha(self, alpha: Any) -> None:
-        self._alpha.set(alpha)
-        if self._stepper.action != NO_ACTION:  # x · x depends on the features' shares
-            self._stepper.read(self._stepper.flat_observation())
-        self._guard.see_features(self._stepper.learner.x.square())
-        self._rewire()
-
-    @property
-    def check_divergence(self) -> bool:
-        """Whether runaway weights raise `DivergenceError`. It can be set."""
-        return self._guard.switch.on
-
-    @check_divergence.setter
-    @between_bursts
-    def check_divergence(self, check: bool) -> None:
-        self._guard.switch.on = checks.flag("check_divergence", check)
 
     @property
     @between_bursts
@@ -330,152 +225,268 @@ class Agent(Settled, ABC):
         them, which also clears the traces.
         """
         self._settle()
-        weights = self._linear.weights().reshape(self._weights_shape()[::-1]).T.copy()
-        weights.flags.writeable = False
-        return weights
+        return _read_only(self._store.weights())
 
     @weights.setter
     @between_bursts
     def weights(self, weights: ArrayLike) -> None:
-        shape, given = self._weights_shape(), np.asarray(weights)
-        if given.shape not in ((), shape[-1:], shape):
-            raise ValueError(f"weights must be one number or of shape {shape}, not {given.shape}")
-        if given.dtype.kind not in "biuf" or not np.isfinite(given).all():
-            raise ValueError("weights must be finite numbers")
-        self._assign(np.broadcast_to(given, shape).T.astype(np.float64).ravel())
+        self._store.assign(given := _checked_weights("weights", weights, self._store.shape))
+        for stepper in self._trainer.vector_loop.steppers if self._trainer.vector_loop else ():
+            stepper.forget()
+        self._stepper.learner.check.scales.given_weight = np.abs(given).max()
+        self.restart(given)
+        self._solved_at = self.steps
+
+    @property
+    @between_bursts
+    def traces(self) -> NDArray[np.float64]:
+        """A copy of the weights' eligibility traces. Of a vector, the first environment's."""
+        loop = self._trainer.vector_loop
+        in_vector = loop and self._stepper.action is None
+        stepper = loop.steppers[0] if loop and in_vector else self._stepper
+        return _read_only(stepper.memory.structs["w"].store.traces())
+
+    @property
+    def last_error(self) -> float:
+        """What `update` last returned: for the TD methods, δ."""
+        return self._stepper.learner.check.alarm.error
+
+    @property
+    def steps(self) -> int:
+        """How many steps the agent has learned from."""
+        return self._clock.steps
+
+    @property
+    def history(self) -> History:
+        """The log of training episodes."""
+        return self._parts.history
+
+    @property  # type: ignore[no-redef]
+    def env(self) -> Any:
+        """The environment that `learn` steps."""
+        return self._envs or self._env
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The constructor arguments that make an agent like this one."""
-        return {
-            "alpha": self._alpha.setting,
-            "gamma": self.gamma,
-            "seed": self.seed,
-            "check_divergence": self.check_divergence,
+        settings = {
+            name: vars(self)[name] for name in self._settings() if name != "initial_weights"
         }
+        return settings | {name: policy.setting for name, policy in self._given.items()}
 
-    def __repr__(self) -> str:
-        settings = ", ".join(f"{name}={value!r}" for name, value in self.settings.items())
-        return f"{type(self).__name__}({settings})"
+    # Its settings and fields
 
-    # What subclasses decide
+    def _resolve(self) -> None:
+        """Put the usual values in place of any settings that are left to them."""
+        usual = defaults.usual(self.tuning, self._env, self._features, self._controls)
+        for name, setting in self._settings().items():
+            if vars(self)[name] is None and not self._is_unused(name):
+                is_rate = isinstance(setting, fields.RateSetting)
+                vars(self)[name] = usual.get(name, usual["alpha"] if is_rate else None)
 
-    @abstractmethod
-    def _new_memory(self, values: Any) -> Memory:
-        """What the method keeps during an episode."""
+    def _is_unused(self, name: str) -> bool:
+        return False
 
-    @abstractmethod
-    def _new_policy(self, values: Values, random: splitmix.Random, learning: bool) -> Policy:
-        """The policy to learn from, or else the one to play by, with working space of its own."""
+    def _assign(self, setting: Any, value: Any) -> None:
+        with self._lock.paused():
+            super()._assign(setting, value)
 
-    def _consult_learner(self, observation: Any, steps: int) -> None:
-        """Call any Python functions that the policy to learn from depends on."""
+    def _changed(self, name: str) -> None:
+        self._resolve()
+        self.check()
+        if name in self._schedulers:
+            self._set_rate(name)
+        if name in self._given:
+            given = self._given | {name: GivenPolicy(name, vars(self)[name], self._env)}
+            self._parts.follow(self._new_conduct(given))
+            self._given, self._trainer.vector_loop = given, None
+            self._chooser = self._new_chooser(self._chooser.actor.policy.random)
+        self._rewire()
 
-    @abstractmethod
-    def _consult_player(self, policy: Any, observation: Any, explore: bool) -> None:
-        """Call any Python functions that a policy to play by depends on."""
+    def _set_rate(self, name: str) -> None:
+        if name != "alpha":
+            self._schedulers[name].set(vars(self)[name])
+            vars(self)[name] = self._schedulers[name].rate
+            return
+        vars(self)[name], stepper = self._step_size.set(vars(self)[name]), self._stepper
+        if stepper.action is not None:  # x · x depends on the features' shares
+            stepper.read(stepper.flat_observation())
+        stepper.learner.check.see_features(stepper.learner.x.square())
 
-    def _new_features(self) -> FeatureSpace:
-        return FeatureSpace(self._env.observation_space, self._n_outputs)
+    _inside: Mapping[str, Any] | None = None  # its fields, while `update` runs in Python
 
-    def _least_square(self) -> float:
-        """What x · x is assumed to reach, until it has been seen higher."""
-        return self._encoder.least_square if self._encoder else 1.0
+    def _update_in_python(self, inside: Mapping[str, Any], step: Step) -> Any:
+        self._inside = inside
+        try:
+            return self.update(step)
+        finally:
+            self._inside = None
 
-    def _weights_shape(self) -> tuple[int, ...]:
-        size = self._features.size
-        return (self._n_actions, size) if self._controls and not self._features.shared else (size,)
+    def _field(self, name: str) -> Any:
+        inside = self._inside
+        if inside and name in inside and self._lock.learner in (None, threading.get_ident()):
+            return inside[name] if name in self._stepper.memory.structs else inside[name].get()
+        return self._shown(name) if "_configured" in vars(self) else vars(self).get(name)
 
-    def _new_values(self, linear: Linear) -> Values:
-        """The value function over some weights, with working space of its own."""
-        return linear
+    @between_bursts
+    def _shown(self, name: str) -> Any:
+        memory = self._stepper.memory
+        if name in memory.cells:
+            return memory.cells[name].get()
+        if name in memory.structs:
+            struct = memory.structs[name]
+            if name == "w":
+                return self.weights
+            return _read_only(struct.weights()) if isinstance(struct, Weights) else struct
+        if name == "alpha":
+            return self._step_size.shown(vars(self)[name])
+        rate = vars(self)[name]
+        return self._schedulers[name].schedule.now() if isinstance(rate, Automatic) else rate
 
-    def _assign(self, weights: NDArray[np.float64]) -> None:
-        self._linear.assign(weights)
-        for lane in self._trainer.vector_loop.lanes if self._trainer.vector_loop else ():
-            lane.forget()
-        self._clock.underrated |= bool(weights.min() < 0)
-        self._guard.scales.given_weight = np.abs(weights).max()
-
-    def _settle(self) -> None:
-        """Bring the weights up to date before they are read."""
-
-    def _default_alpha(self) -> float:
-        return self._unit_alpha
-
-    def _default_steady(self) -> int:
-        return (self._encoder and self._encoder.steady_steps) or self._steady_steps
-
-    def _trace_gain(self) -> float:
-        """How many times x a trace can grow to."""
-        return 1.0
-
-    def _default_lam(self) -> float:
-        return self._usual_lam
-
-    def _advice(self) -> str:
-        """The likely cause of divergence, and the cure."""
-        alpha = self._stepper.learner.step_size_now()
-        return f"The step size ({alpha:.3g}) is probably too large: lower alpha, or leave it out."
+    def _set_field(self, name: str, value: Any) -> None:
+        if "_configured" not in vars(self):
+            raise AttributeError(f"{name} can be assigned only after super().__init__")
+        memory = self._stepper.memory
+        if name in memory.cells:
+            (self._inside or memory.cells)[name].set(float(value))
+        elif self._inside or not isinstance(struct := memory.structs[name], Weights):
+            raise AttributeError(f"{name} cannot be assigned here: change it through its methods")
+        elif name == "w":
+            self.weights = value
+        else:
+            struct.assign(_checked_weights(name, value, struct.shape))
 
     # Putting the parts together
 
-    def _new_stepper(self, kind: type[Stepper], linear: Linear, watching: watch.Watch) -> Stepper:
-        values = self._new_values(linear)
-        learner = Learner(
-            method=self._method,
-            memory=self._new_memory(values),
-            policy=self._new_policy(values, self._random, learning=True),
-            x=self._features.blank(),
-            x_next=self._features.blank(),
-            alpha=Schedule(self._alpha.dial.curve, self._clock),
-            normalising=self._alpha.normalising,
-            guard=self._guard,
-            clock=self._clock,
-            episode=Episode(action=NO_ACTION),
+    @abstractmethod
+    def _new_conduct(self, given: dict[str, GivenPolicy]) -> Any:
+        """An `Exploring` or a `Following`."""
+
+    def _assemble(self) -> None:
+        declared, features, encoder = (
+            self._declared.items(),
+            self._features,
+            layers.encoder(self._env),
         )
-        return kind(self._env, learner, watching, self._history, self._masks, self._advice)
+        structs = {n: one.new(self) for n, one in declared if isinstance(one, fields.StructField)}
+        further = {
+            n: s._replace(known=0.0)
+            for n, s in structs.items()
+            if n != "w" and isinstance(s, Weights)
+        }
+        numbers = {n: one.number() for n, one in declared if isinstance(one, fields.NumberField)}
+        self._store, gain = structs["w"].store, structs["w"].gradient_square()
 
-    def _new_lane(self) -> Stepper:
-        """What learns from one environment of a vector."""
-        return self._new_stepper(Lane, self._linear.lane(), watch.Watch())
+        clock = self._clock = Clock(greatest_square=encoder.least_square if encoder else 1.0)
+        rates = {n: one for n, one in declared if isinstance(one, fields.RateSetting)}
+        self._schedulers = {
+            n: Scheduler(n, one.each, clock, gain)
+            for n, one in rates.items()
+            if vars(self)[n] is not None
+        }
+        alpha = self._schedulers.get("alpha") or Scheduler("alpha", checks.not_negative, clock)
+        shares = features.shares if self.tuning.shares else None
+        self._step_size = StepSize(alpha, shares, encoder and encoder.step_sizes)
+        policies = [n for n, one in declared if isinstance(one, fields.PolicySetting)]
+        self._given = {n: GivenPolicy(n, vars(self)[n], self._env) for n in policies}
 
-    def _new_player(self, random: splitmix.Random | None = None) -> Player:
-        values, stepper = self._new_values(self._linear), self._stepper
-        policy = self._new_policy(values, random or splitmix.stream(self.seed, PREDICTING), False)
-        actor = Actor(values, policy, self._features.blank())
-        player = Player(actor, stepper.inputs, stepper.first_action, self._masks)
-        player.consult = self._consult_player if stepper.consult else None
-        return player
-
-    @between_bursts
-    def _renew_policies(self) -> None:
-        """Take up a newly given policy, from the next choice on."""
-        learner = self._stepper.learner
-        policy = self._new_policy(self._new_values(self._linear), self._random, learning=True)
-        policy.legal[:] = learner.policy.legal
-        self._stepper.replace(learner._replace(policy=policy))
-        self._trainer.vector_loop = None
-        self._player = self._new_player(self._player.actor.policy.random)
+        author = next(cls for cls in type(self).__mro__ if "update" in vars(cls))
+        plain_errors = "tuning" in vars(author) and vars(author)["tuning"].plain_errors
+        check = DivergenceCheck(
+            Scales(),
+            Alarm(),
+            clock,
+            self.gamma,
+            features.most_active,
+            1.0 if plain_errors else SLACK,
+        )
+        readings = {n: one.schedule for n, one in self._schedulers.items()} | {
+            "steps": StepCount(clock)
+        }
+        rule, memory = (
+            Rule(self, readings, self._update_in_python, set()),
+            Memory(structs | further, numbers),
+        )
+        parts = self._parts = Assembly(
+            *(self._env, rule, memory, features, self._new_conduct(self._given), alpha.schedule),
+            *(check, self.seed, self.chooses_first),
+        )
+        self._stepper = parts.stepper
+        self._trainer = Trainer(
+            parts.stepper, alpha, self.seed, parts.stepper_in_vector, self._obstacle
+        )
+        for name in self._schedulers:
+            self._set_rate(name)
         self._rewire()
 
+    def _new_chooser(self, random: splitmix.Random | None = None) -> Chooser:
+        chooser = self._parts.chooser(random or splitmix.stream(self.seed, PREDICTING))
+        chooser.consult = self._parts.conduct.consult_to_play if self._functions() else None
+        return chooser
+
     def _rewire(self) -> None:
-        """Take note that a setting may have become a Python function, or ceased to be one."""
-        functions = self._functions()
+        """Take note of all that settings decide, such as whether any is a Python function."""
+        alarm, functions = self._stepper.learner.check.alarm, self._functions()
+        alarm.on, alarm.trace_gain = self.check_divergence, self.trace_gain()
         self._stepper.consult = self._consult if functions else None
-        self._player.consult = self._consult_player if functions else None
+        self._chooser.consult = self._parts.conduct.consult_to_play if functions else None
 
     def _functions(self) -> list[str]:
-        return [name for name, setting in self.settings.items() if callable(setting)]
+        return [name for name in (*self._schedulers, *self._given) if callable(vars(self)[name])]
 
     def _consult(self, observation: Any, observing: bool) -> None:
         """Call those functions, ahead of a choice for `observation` (None after termination)."""
-        if observing:
-            self._alpha.dial.consult(self.steps)
+        for name, scheduler in self._schedulers.items() if observing else ():
+            if name not in ("epsilon", "temperature"):
+                scheduler.consult(self.steps)
         if observation is not None:
-            self._consult_learner(observation, self.steps + observing)
+            self._parts.conduct.consult_to_learn(observation, self.steps + observing)
+
+    def _obstacle(self) -> str | None:
+        if overrides(self, Agent, "act") or overrides(self, Agent, "observe"):
+            return "the agent has its own act or observe"
+        return next((f"{name} is a Python function" for name in self._functions()), None)
+
+    def _settle(self) -> None:
+        if self._solved_at != self.steps and (weights := self.solve()) is not None:
+            self._store.overwrite(weights)
+            self._solved_at = self.steps
+
+    def _copy_for(self, run: int) -> Self:
+        """An untrained twin, on a copy of the environment, with a later seed."""
+        memo: dict[int, Any] = {}
+        duplicate(self.env, memo=memo)
+        twin = copy.deepcopy(self, memo)
+        vars(twin)["seed"] = twin._trainer.seed = self.seed + run
+        twin._parts.random.state[:] = repetition.streams(twin.seed)[0]
+        return twin
+
+    def _write(self, archive: Archive) -> None:
+        self._settle()
+        snapshot.write(self._stepper, archive, self._trainer.env_seeded)
+        archive.put("random", predicting=self._chooser.actor.policy.random.state)
+        if self._step_size.suggested is not None:
+            archive.arrays["shares"] = self._step_size.suggested
+
+    def _read(self, archive: Archive) -> None:
+        if "shares" in archive.arrays and (shares := self._step_size.shares) is not None:
+            self._step_size.suggested = archive.array("shares", np.float64, shares.shape, low=0)
+            self._set_rate("alpha")
+        self._trainer.env_seeded = snapshot.restore(self._stepper, archive)
+        self._chooser.actor.policy.random.state[:] = archive.array(
+            "random.predicting", np.uint64, (1,)
+        )
+        self._solved_at = self.steps
 
 
-def overrides(agent: Any, base: type, name: str) -> bool:
-    """Whether an agent has a method of its own in place of its base class's."""
-    return name in vars(agent) or getattr(type(agent), name) is not getattr(base, name)
+def _checked_weights(name: str, weights: ArrayLike, shape: tuple[int, ...]) -> NDArray[np.float64]:
+    given = np.asarray(weights)
+    if given.shape not in ((), shape[-1:], shape):
+        raise ValueError(f"{name} must be one number or of shape {shape}, not {given.shape}")
+    if given.dtype.kind not in "biuf" or not np.isfinite(given).all():
+        raise ValueError(f"{name} must be finite numbers")
+    return np.broadcast_to(given.astype(np.float64), shape)
+
+
+def _read_only(array: NDArray[np.float64]) -> NDArray[np.float64]:
+    (array := np.ascontiguousarray(array)).flags.writeable = False
+    return array

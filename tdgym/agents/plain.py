@@ -1,107 +1,114 @@
-"""The agents' interface, for players that have no part in the compiled learning loop."""
+"""The base of an agent that keeps its own weights, in any way that it likes."""
 
-from abc import ABC, abstractmethod
-from os import PathLike
+from abc import abstractmethod
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any, Self
 
-import numpy as np
-from numpy.typing import NDArray
-
-from tdgym.agents.evaluation import episodes as evaluation
-from tdgym.agents.evaluation.scores import Evaluation
-from tdgym.agents.saving import opening
-from tdgym.agents.saving.archive import Archive
-from tdgym.settings import Settled
+from tdgym import checks
+from tdgym.agents.learning import pacing, watch
+from tdgym.agents.learning.history import History
+from tdgym.agents.learning.stepper import Info
+from tdgym.agents.player import Player, bound
 from tdgym.wrappers import layers
 
+BURST = 100  # steps
 
-class PlainAgent(ABC):
-    """Plays in the standard loop, under `evaluate`, and under SB3's `evaluate_policy`.
 
-    A subclass gives `act` and `predict`, and `observe` if it learns.
+class Progress:
+    """The standard loop, which can stop at any step and go on."""
+
+    def __init__(self, env: layers.Env) -> None:
+        self.env, self.watch, self.history = env, watch.over(env), History(env)
+        self.counts = {"steps": 0, "episodes": 0}
+        self.seen: Any = None  # the observation and info, in mid-episode
+        self.mark: Any = None
+
+    def begin(self, seed: int | None) -> None:
+        if seed is not None or not self.watch.counts or self.watch.moved(self.mark):
+            self.reset(seed)
+
+    def reset(self, seed: int | None = None) -> None:
+        self.seen, self.total, self.length = self.env.reset(seed=seed), 0.0, 0
+        self.mark = self.watch.mark()
+
+    def step(self, agent: PlainAgent) -> None:
+        if self.seen is None or self.watch.moved(self.mark):
+            self.reset()
+        action, self.seen = agent.act(*self.seen), None
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        agent.observe(observation, reward, terminated, truncated, info)
+        self.total, self.length = self.total + checks.reward(reward), self.length + 1
+        self.counts["steps"] += 1
+        self.mark = self.watch.mark()
+        if terminated or truncated:
+            self.history.add(self.total, self.length)
+            self.counts["episodes"] += 1
+        else:
+            self.seen = observation, info
+
+
+class _Reading:
+    """An attribute of the progress, unless a subclass assigns its own of that name."""
+
+    def __init__(self, read: Callable[[Progress], Any]) -> None:
+        self.read = read
+
+    def __get__(self, agent: PlainAgent | None, cls: type | None = None) -> Any:
+        return self if agent is None else self.read(agent._progress)
+
+
+class PlainAgent(Player):
+    """A subclass gives `act`, `observe` if it learns, and `predict` for `evaluate`.
+
+    It runs in the Python loop. For full speed and for saving, subclass `Control` or `Prediction`.
+
+    Attributes:
+        history: The log of the episodes that `learn` has played.
+        steps: How many steps `learn` has taken.
     """
+
+    history = _Reading(lambda progress: progress.history)
+    steps = _Reading(lambda progress: progress.counts["steps"])
+    settings: Any = _Reading(lambda progress: {})
 
     def __init__(self, env: layers.Env) -> None:
         self._env = env
 
-    @property
-    def env(self) -> Any:
-        """The environment whose observations it takes."""
-        return self._env
-
     @abstractmethod
-    def act(self, observation: Any, info: dict[str, Any] | None = None) -> int:
+    def act(self, observation: Any, info: Info = None) -> int:
         """The action to take."""
 
-    def observe(  # noqa: B027
-        self, observation: Any, reward: Any, terminated: Any, truncated: Any, info: Any = None
-    ) -> None:
-        """Take what `env.step` returned, and learn nothing from it."""
-
-    @abstractmethod
-    def predict(
+    def learn(
         self,
-        observation: Any,
-        state: Any = None,
-        episode_start: Any = None,
-        deterministic: bool = False,
-        action_masks: Any = None,
-    ) -> tuple[NDArray[np.int64], Any]:
-        """Actions for an observation or a batch, as from a Stable-Baselines3 model."""
-
-    def evaluate(
-        self,
-        episodes: int = 100,
-        seed: int | None = 0,
+        steps: int | None = None,
         *,
-        env: layers.Env | None = None,
-        max_steps: int | None = None,
-        workers: int = 1,
+        episodes: int | None = None,
+        seed: int | None = None,
         progress: bool = False,
-    ) -> Evaluation:
-        """Play some games, as `Agent.evaluate` does."""
-        return evaluation.evaluate(
-            *(self.env, self._players(), self.predict, False, episodes, seed),
-            env=env,
-            max_steps=max_steps,
-            workers=workers,
-            progress=progress,
+        callback: Callable[[Self], Any] | None = None,
+        every: int | None = None,
+    ) -> Self:
+        """Run the environment loop, as `Agent.learn` does. A `seed` resets the environment."""
+        budget, loop = (
+            pacing.budget({"steps": steps, "episodes": episodes}, callback, every),
+            self._progress,
         )
 
-    def _players(self) -> evaluation.NewPlayer | None:
-        """What makes a player for the compiled loop, unless play must go through `predict`."""
-        return None
+        def count() -> int:
+            return loop.counts[budget.unit]
 
+        def run(due: int, left: int, interrupted: list[Any]) -> None:
+            stop = count() + due
+            for _ in range(BURST):
+                loop.step(self)
+                if count() == stop or interrupted:
+                    break
 
-class Savable(Settled, PlainAgent):
-    """One that `tdgym.load` can open."""
+        work = pacing.Work(count, run, loop.history.note, begin=lambda: loop.begin(seed))
+        pacing.spend(budget, work, self._lock, progress, bound(callback, self))
+        return self
 
-    @property
-    @abstractmethod
-    def settings(self) -> dict[str, Any]:
-        """The constructor arguments that make one like it, besides the environment."""
-
-    @abstractmethod
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write everything to one .npz file, replacing an earlier file only once it is whole."""
-
-    @classmethod
-    @abstractmethod
-    def restored(cls, archive: Archive, env: layers.Env) -> Self:
-        """The one in an opened file."""
-
-    @classmethod
-    def load(
-        cls,
-        path: str | PathLike[str],
-        env: layers.Env | str | None = None,
-        *,
-        render_mode: str | None = None,
-    ) -> Self:
-        """Open a saved one, as `Agent.load` does."""
-        player: Self = opening.load(cls, path, env, render_mode)
-        return player
-
-    def __repr__(self) -> str:
-        settings = ", ".join(f"{name}={value!r}" for name, value in self.settings.items())
-        return f"{type(self).__name__}({settings})"
+    @cached_property
+    def _progress(self) -> Progress:
+        return Progress(self.env)

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from tdgym import checks
-from tdgym.envs.finite import FiniteEnv
+from tdgym.envs.model import identity
+from tdgym.envs.task import Task
 from tdgym.wrappers import Encoder, layers
 from tdgym.wrappers.layers import Env
 
@@ -37,7 +38,7 @@ class Model:
     start: Array | None
 
 
-_OURS: dict[Any, Model] = {}
+_MODELS: dict[Any, Model] = {}
 _KEPT = 8
 
 
@@ -48,14 +49,14 @@ def model(env: Env) -> Model:
         if isinstance(layer, gym.RewardWrapper | gym.ActionWrapper | NormalizeReward):
             raise ValueError(f"the environment's model does not include {type(layer).__name__}")
     core = env.unwrapped
-    if not isinstance(core, FiniteEnv):
+    if not isinstance(core, Task):
         return _read(core)
-    # Tabulating our rules takes far longer than most questions about them.
-    if (key := (type(core), type(core.rules), core.rules)) not in _OURS:
-        if len(_OURS) == _KEPT:
-            _OURS.clear()
-        _OURS[key] = _read(core)
-    return _OURS[key]
+    # Tabulating its rules takes far longer than most questions about them.
+    if (key := identity(core)) not in _MODELS:
+        if len(_MODELS) == _KEPT:
+            _MODELS.clear()
+        _MODELS[key] = _read(core)
+    return _MODELS[key]
 
 
 def _read(core: Env) -> Model:

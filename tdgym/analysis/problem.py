@@ -7,13 +7,14 @@ import numpy as np
 from gymnasium.spaces import Discrete, MultiDiscrete
 
 from tdgym import checks
-from tdgym.agents import Agent, vector
-from tdgym.agents.prediction import PredictionAgent
+from tdgym.agents import Agent
+from tdgym.agents.prediction import Prediction
 from tdgym.agents.values.features import FeatureSpace
 from tdgym.analysis.chains import chain
 from tdgym.analysis.model import Array, observations
 from tdgym.wrappers import codes
 from tdgym.wrappers.layers import discount
+from tdgym.wrappers.single import single
 
 MAX_ENTRIES = 2**27
 
@@ -38,9 +39,9 @@ class Problem:
         weighting: Any = None,
     ) -> None:
         self.agent = subject if isinstance(subject, Agent) else None
-        self.env = vector.single(subject.env) if self.agent else subject
+        self.env = single(subject.env) if self.agent else subject
         if self.agent:
-            if not isinstance(subject, PredictionAgent):
+            if not isinstance(subject, Prediction):
                 raise TypeError(
                     f"{type(subject).__name__} does not learn the values of a given policy"
                 )

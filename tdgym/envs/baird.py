@@ -1,12 +1,17 @@
 """Baird's counterexample: Sutton and Barto (2nd edition), section 11.2, and its six-state form."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import numpy as np
+from gymnasium.spaces import Discrete
+from numpy.typing import NDArray
 
-from tdgym import checks, jit
+from tdgym import checks
 from tdgym.envs.base import State
-from tdgym.envs.finite import Draws, FiniteEnv, evenly
+from tdgym.envs.chain import Chain
+from tdgym.envs.model import evenly
+from tdgym.envs.task import Spaces
 
 if TYPE_CHECKING:
     from pygame import Surface
@@ -15,40 +20,7 @@ DASHED, SOLID = range(2)
 ENDING = 0.01
 
 
-@jit.trusted
-class SevenStates(NamedTuple):
-    """Six upper states and a lower one, with no end."""
-
-    def start(self, state: State, rng: np.random.Generator) -> None:
-        state[0] = state[1] = int(7 * rng.random())
-
-    def move(self, state: State, action: int, rng: np.random.Generator) -> tuple[float, bool]:
-        state[1] = state[0]
-        state[0] = 6 if action == SOLID else int(6 * rng.random())
-        return 0.0, False
-
-    def observe(self, state: State, out: Any) -> None:
-        out[0] = min(max(state[0], 0), 6)
-
-
-@jit.trusted
-class SixStates(NamedTuple):
-    """Five upper states lead to a lower one, which now and then ends the episode."""
-
-    def start(self, state: State, rng: np.random.Generator) -> None:
-        state[0] = state[1] = int(5 * rng.random())
-
-    def move(self, state: State, action: int, rng: np.random.Generator) -> tuple[float, bool]:
-        ended = state[0] >= 5 and rng.random() < ENDING
-        state[1] = min(max(state[0], 0), 5)
-        state[0] = 6 if ended else 5
-        return 0.0, ended
-
-    def observe(self, state: State, out: Any) -> None:
-        out[0] = min(max(state[0], 0), 5)
-
-
-class BairdEnv(FiniteEnv):
+class BairdEnv(Chain):
     """A chain whose values are all zero, on which off-policy TD with linear features diverges.
 
     Spaces:
@@ -76,38 +48,61 @@ class BairdEnv(FiniteEnv):
         behavior: Its behaviour policy.
     """
 
-    metadata = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 4}  # noqa: RUF012
+    metadata: ClassVar = {"render_fps": 4}
     gamma = 0.99
+    n_states: Annotated[int, partial(checks.whole, low=6, high=7)] = 7
 
-    def __init__(self, n_states: int = 7, render_mode: str | None = None) -> None:
-        n = checks.whole("n_states", n_states, 6, 7)
-        super().__init__(SevenStates() if n == 7 else SixStates(), n, n - 5, render_mode)
-        self.features = np.column_stack([2 * np.eye(n), np.ones(n)])
-        self.features[-1, -2:] = 1, 2
-        self.initial_weights = np.array([*[1.0] * (n - 1), 10, 1])
-        self.policy = np.array([0.0, 1.0] if n == 7 else [1.0])
-        self.behavior = np.array([6 / 7, 1 / 7] if n == 7 else [1.0])
+    def spaces(self) -> Spaces:
+        return Discrete(self.n_states), Discrete(self.n_states - 5)
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        return {"n_states": self.n_states}
+    def start(self, state: State, rng: np.random.Generator) -> None:
+        state[0] = state[1] = int((7 if self.n_states == 7 else 5) * rng.random())
 
-    def draws(self) -> Draws:
+    def move(self, state: State, action: int, rng: np.random.Generator) -> tuple[float, bool]:
+        if self.n_states == 7:
+            state[0], state[1] = 6 if action == SOLID else int(6 * rng.random()), state[0]
+            return 0.0, False
+        ended = state[0] >= 5 and rng.random() < ENDING
+        state[0], state[1] = 6 if ended else 5, min(max(state[0], 0), 5)
+        return 0.0, ended
+
+    def observe(self, state: State, out: NDArray[np.float64]) -> None:
+        out[0] = min(max(state[0], 0), self.n_states - 1)
+
+    def draws(self) -> Any:
         return evenly(6 * 7) if self.n_states == 7 else [ENDING, *evenly(5)]
 
-    def _text(self) -> str:
-        marks = ["(o)" if place == self._state[0] else "( )" for place in range(self.n_states)]
-        upper = " ".join(marks[:-1])
-        return f"{upper}\n{marks[-1]:^{len(upper)}}\n{self._caption()}\n"
+    @property
+    def features(self) -> NDArray[np.float64]:
+        features = np.column_stack([2 * np.eye(self.n_states), np.ones(self.n_states)])
+        features[-1, -2:] = 1, 2
+        return features
 
-    def picture(self) -> Surface:
+    @property
+    def initial_weights(self) -> NDArray[np.float64]:
+        return np.array([*[1.0] * (self.n_states - 1), 10, 1])
+
+    @property
+    def policy(self) -> NDArray[np.float64]:
+        return np.array([0.0, 1.0] if self.n_states == 7 else [1.0])
+
+    @property
+    def behavior(self) -> NDArray[np.float64]:
+        return np.array([6 / 7, 1 / 7] if self.n_states == 7 else [1.0])
+
+    def text(self, state: State) -> str:
+        marks = ["(o)" if place == state[0] else "( )" for place in range(self.n_states)]
+        upper = " ".join(marks[:-1])
+        return f"{upper}\n{marks[-1]:^{len(upper)}}\n{self._caption(state)}\n"
+
+    def draw(self, state: State) -> Surface:
         from tdgym.envs.drawing import chains
 
-        return chains.draw(chains.baird(self.n_states), self._state[0], self._caption())
+        return chains.draw(chains.baird(self.n_states), state[0], self._caption(state))
 
-    def _caption(self) -> str:
-        if self._state[0] == self.n_states:
+    def _caption(self, state: State) -> str:
+        if state[0] == self.n_states:
             return "ended"
-        named = self.n_actions > 1 and self.last_action is not None
+        named = self.n_states == 7 and self.last_action is not None
         action = ("solid: " if self.last_action == SOLID else "dashed: ") if named else ""
-        return f"{action}state {self._state[0] + 1}"
+        return f"{action}state {state[0] + 1}"

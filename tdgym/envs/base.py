@@ -8,14 +8,16 @@ import gymnasium as gym
 import numpy as np
 
 from tdgym import checks, jit
+from tdgym.settings import overrides
 
 if TYPE_CHECKING:
     from pygame import Surface
 
     from tdgym.envs.drawing.window import Window
 
-# A list in `step`, where Python reads it fastest, and an array in the compiled loop.
-type State = Any
+type State = Any  # an array, wherever it is stepped
+
+type Outcome = tuple[Any, float, bool, bool, dict[str, Any]]  # of `step`
 
 NEVER = 2**62  # the time limit of a task that has none
 RESET_TICKS = 2**24  # what a reset adds to `ticks`, where a step adds 1
@@ -34,24 +36,13 @@ class Rules(Protocol):
         """Write the observation of `state` into the flat array `out`."""
 
 
-class Rule[T]:
-    """A setting that is a field of an environment's rules. Assigning it gives it new ones."""
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
-
-    def __get__(self, env: Any, owner: type | None = None) -> T:
-        return self if env is None else getattr(env.rules, self.name)  # type: ignore[return-value]
-
-    def __set__(self, env: Any, value: T) -> None:
-        env.rules = env.rules._replace(**{self.name: value}).checked()
-
-
 class TaskEnv(jit.Portable, gym.Env[Any, Any], ABC):
     """A Gymnasium environment that plays by some `Rules`.
 
     Attributes:
         gamma: The task's own discount.
+        always_ends: Whether every episode ends by itself, so that `evaluate` needs no limit.
+        masks: Whether the rules have `allow(state, legal)`, for an action mask.
         own_spaces: Those of the `rules`, in case someone assigns the environment others.
         python_part: What keeps compiled loops from playing by the `rules` alone, if anything.
         rebuildable: Whether the `settings` make exactly this task.
@@ -59,22 +50,23 @@ class TaskEnv(jit.Portable, gym.Env[Any, Any], ABC):
         ticks: A count of resets and steps, by which an agent notices that others have been here.
     """
 
+    rules: Any
     gamma: float = 1.0
+    always_ends = masks = False
     python_part: str | None = None
     rebuildable = True
 
     def __init__(
-        self, rules: Rules, observations: gym.Space[Any], n_actions: int, render_mode: str | None
+        self, observations: gym.Space[Any], n_actions: int, render_mode: str | None
     ) -> None:
         if render_mode is not None:
             checks.one_of("render_mode", render_mode, self.metadata["render_modes"])
-        self.rules = rules
         self.own_spaces = observations, gym.spaces.Discrete(n_actions)
         self.observation_space, self.action_space = self.own_spaces
         self.render_mode = render_mode
         self.window: Window | None = None
         self.ticks = 0
-        self.n_actions = n_actions
+        self._n_actions = n_actions
         self._state: State = None
         self.last_action: int | None = None
 
@@ -85,7 +77,7 @@ class TaskEnv(jit.Portable, gym.Env[Any, Any], ABC):
 
     @state.setter
     def state(self, state: Any) -> None:
-        self._state = self._checked_state(np.ravel(state).tolist())
+        self._take(self._checked_state(np.ravel(state).tolist()))
         self.last_action = None
         self.ticks += RESET_TICKS
 
@@ -94,9 +86,17 @@ class TaskEnv(jit.Portable, gym.Env[Any, Any], ABC):
         """The constructor arguments that make this task, in JSON's types."""
         return {}
 
+    def obstacle(self) -> str | None:
+        """Why `step` and `reset` may do something else than the `rules` say, if they may."""
+        for name in ("step", "reset"):
+            if overrides(self, TaskEnv, name):
+                return f"the {name} of {type(self).__name__} has been replaced"
+        return self.python_part
+
     def catch_up(self, state: State, last_action: int | None) -> None:
         """Take over the state that the compiled loop has reached by the same rules."""
-        self._state, self.last_action = state, last_action
+        self._take(state)
+        self.last_action = last_action
         self.ticks += 1
 
     def first_state(self, options: dict[str, Any], rng: np.random.Generator) -> State:
@@ -120,22 +120,22 @@ class TaskEnv(jit.Portable, gym.Env[Any, Any], ABC):
             self.render()
         return self._look()
 
-    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> Outcome:
         try:
             move = index(action)
         except TypeError:
             move = -1
-        if not 0 <= move < self.n_actions:
+        if not 0 <= move < self._n_actions:
             raise self._outside(action)
         rng = self._np_random
         if rng is None or self._state is None:
             raise gym.error.ResetNeeded("call reset() before step()")
-        reward, terminated = self.rules.move(self._state, move, rng)
+        outcome = self._advance(move, rng)
         self.last_action = move
         self.ticks += 1
         if self.render_mode == "human":
             self.render()
-        return self._observation(), reward, terminated, False, {}
+        return outcome
 
     def render(self) -> Any:
         if self.render_mode is None:
@@ -150,10 +150,10 @@ class TaskEnv(jit.Portable, gym.Env[Any, Any], ABC):
 
         if self.render_mode == "rgb_array":
             return canvas.pixels(self.picture())
-        if self.window is None:
-            self.window = window.Window(self.spec.id if self.spec else "tdgym", canvas.SIZE)
-        if self.window.is_open:
-            self.window.show(self.picture(), self.metadata["render_fps"])
+        if self.window is None or self.window.is_open:
+            picture, title = self.picture(), self.spec.id if self.spec else "tdgym"
+            self.window = self.window or window.Window(title, picture.size)
+            self.window.show(picture, self.metadata["render_fps"])
         return None
 
     def close(self) -> None:
@@ -167,7 +167,7 @@ class TaskEnv(jit.Portable, gym.Env[Any, Any], ABC):
     def _outside(self, action: Any) -> ValueError:
         return ValueError(
             f"action {action!r} is outside {self.action_space}: "
-            f"use a whole number from 0 to {self.n_actions - 1}"
+            f"use a whole number from 0 to {self._n_actions - 1}"
         )
 
     def _start_from(self, options: dict[str, Any]) -> State:
@@ -183,15 +183,21 @@ class TaskEnv(jit.Portable, gym.Env[Any, Any], ABC):
             raise ValueError(f"give either a state, or {' and '.join(others)}")
         return "state" in options
 
+    @abstractmethod
     def _begin(self, given: State, rng: np.random.Generator) -> None:
         """Take up a given state, or else a starting one."""
-        self._state = self.blank_state() if given is None else given
-        if given is None:
-            self.rules.start(self._state, rng)
 
+    @abstractmethod
+    def _take(self, state: State) -> None:
+        """Make a valid state its own."""
+
+    @abstractmethod
+    def _advance(self, action: int, rng: np.random.Generator) -> Outcome:
+        """Play an action of the space."""
+
+    @abstractmethod
     def _look(self) -> tuple[Any, dict[str, Any]]:
         """A fresh observation and info."""
-        return self._observation(), {}
 
     @abstractmethod
     def blank_state(self) -> State:
@@ -200,10 +206,6 @@ class TaskEnv(jit.Portable, gym.Env[Any, Any], ABC):
     @abstractmethod
     def _checked_state(self, values: list[Any]) -> State:
         """The state that a user's numbers stand for. Raises ValueError if there is none."""
-
-    @abstractmethod
-    def _observation(self) -> Any:
-        """A fresh observation of the state."""
 
     @abstractmethod
     def _text(self) -> str:

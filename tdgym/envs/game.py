@@ -1,7 +1,6 @@
 """What the games share: action masks, and rules that `step` calls compiled."""
 
 from abc import abstractmethod
-from operator import index
 from typing import Any
 
 import gymnasium as gym
@@ -9,11 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import checks
-from tdgym.envs.base import Rules, State, TaskEnv
+from tdgym.envs.base import Outcome, Rules, State, TaskEnv
 
 
 class GameEnv(TaskEnv):
     """An environment whose rules also have `allow(state, legal)`. Its state is an array."""
+
+    always_ends = masks = True
 
     def __init__(
         self,
@@ -23,8 +24,8 @@ class GameEnv(TaskEnv):
         strict: bool,
         render_mode: str | None,
     ) -> None:
-        super().__init__(rules, observations, n_actions, render_mode)
-        self.strict = strict
+        super().__init__(observations, n_actions, render_mode)
+        self.rules, self.n_actions, self.strict = rules, n_actions, strict
 
     @property
     def strict(self) -> bool:
@@ -44,19 +45,15 @@ class GameEnv(TaskEnv):
         self._running()
         return self._mask().astype(bool)
 
-    def catch_up(self, state: State, last_action: int | None) -> None:
-        super().catch_up(np.array(state, np.int64), last_action)
+    def _take(self, state: State) -> None:
+        self._state = np.array(state, np.int64)
 
-    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        try:
-            move = index(action)
-        except TypeError:
-            move = -1
-        if not 0 <= move < self.n_actions:
-            raise self._outside(action)
-        rng = self._np_random
-        if rng is None or self._state is None:
-            raise gym.error.ResetNeeded("call reset() before step()")
+    def _begin(self, given: State, rng: np.random.Generator) -> None:
+        self._state = self.blank_state() if given is None else given
+        if given is None:
+            self.rules.start(self._state, rng)
+
+    def _advance(self, move: int, rng: np.random.Generator) -> Outcome:
         illegal = not self._mask()[move]
         if illegal and self.strict:
             legal = np.flatnonzero(self._mask()).tolist()
@@ -64,10 +61,6 @@ class GameEnv(TaskEnv):
                 f"action {move} is masked, and strict=True: the legal ones are {legal}"
             )
         reward, terminated = self._move(move, rng)
-        self.last_action = move
-        self.ticks += 1
-        if self.render_mode == "human":
-            self.render()
         observation, info = self._look()
         info["illegal_action"] = illegal
         return observation, reward, terminated, False, info
@@ -76,9 +69,6 @@ class GameEnv(TaskEnv):
         if self._state is None:
             raise gym.error.ResetNeeded("call reset() first")
         return self._state
-
-    def _observation(self) -> Any:
-        return self._look()[0]
 
     @abstractmethod
     def _mask(self) -> NDArray[np.int8]:

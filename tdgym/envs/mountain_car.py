@@ -1,14 +1,16 @@
 """Mountain car, as in Example 10.1 of Sutton and Barto's Reinforcement Learning (2nd edition)."""
 
 from math import cos, sin
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
+from gymnasium.spaces import Box, Discrete
 
-from tdgym import checks, jit
-from tdgym.envs.base import Rule, State
-from tdgym.envs.continuous import ContinuousEnv
-from tdgym.settings import Fixed
+from tdgym import checks
+from tdgym.declared import FIXED, Finite, Positive
+from tdgym.envs.base import State
+from tdgym.envs.spaces import point_within
+from tdgym.envs.task import Spaces, Task
 
 if TYPE_CHECKING:
     from pygame import Surface
@@ -22,59 +24,7 @@ def altitude(position: float) -> float:
     return sin(3 * position)
 
 
-@jit.trusted
-class MountainCar(NamedTuple):
-    """The rules. The state is (position, velocity)."""
-
-    force: float
-    gravity: float
-    goal_position: float
-    goal_velocity: float
-    min_position: float
-    max_position: float
-    max_speed: float
-
-    def start(self, state: State, rng: np.random.Generator) -> None:
-        self.park(state, START_LOW, START_HIGH, rng)
-
-    def park(self, state: State, low: float, high: float, rng: np.random.Generator) -> None:
-        state[0], state[1] = low + (high - low) * rng.random(), 0.0
-
-    def move(self, state: State, action: int, rng: np.random.Generator) -> tuple[float, bool]:
-        position, velocity, top_speed = state[0], state[1], self.max_speed
-        velocity += self.force * (action - 1) - self.gravity * cos(3 * position)
-        if velocity > top_speed:
-            velocity = top_speed
-        elif velocity < -top_speed:
-            velocity = -top_speed
-        position += velocity
-        if position <= self.min_position:
-            position, velocity = self.min_position, max(velocity, 0.0)
-        elif position > self.max_position:
-            position = self.max_position
-        state[0], state[1] = position, velocity
-        return -1.0, position >= self.goal_position and velocity >= self.goal_velocity
-
-    def observe(self, state: State, out: Any) -> None:
-        out[0], out[1] = state[0], state[1]
-
-    def checked(self) -> Self:
-        car = type(self)(*map(checks.finite, self._fields, self, strict=True))
-        checks.positive("max_speed", car.max_speed)
-        if car.min_position > START_LOW or car.max_position < START_HIGH:
-            raise ValueError(
-                f"min_position to max_position must include the start, {START_LOW} to {START_HIGH}"
-            )
-        for goal, limit in ("goal_position", "max_position"), ("goal_velocity", "max_speed"):
-            if getattr(car, goal) > getattr(car, limit):
-                raise ValueError(
-                    f"a {goal} of {getattr(car, goal)} cannot be reached with a {limit} of "
-                    f"{getattr(car, limit)}: make the car with a greater {limit}="
-                )
-        return car
-
-
-class MountainCarEnv(ContinuousEnv):
+class MountainCarEnv(Task):
     """An underpowered car must rock back and forth to climb out of a valley.
 
     Spaces:
@@ -101,43 +51,54 @@ class MountainCarEnv(ContinuousEnv):
         max_speed: In either direction.
     """
 
-    metadata = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 30}  # noqa: RUF012
-    rules: MountainCar
-    force, gravity = Rule[float](), Rule[float]()
-    goal_position, goal_velocity = Rule[float](), Rule[float]()
-    min_position, max_position, max_speed = Fixed[float](), Fixed[float](), Fixed[float]()
+    force: Finite = 0.001
+    gravity: Finite = 0.0025
+    goal_position: Finite = 0.5
+    goal_velocity: Finite = 0.0
+    min_position: Annotated[Finite, FIXED] = -1.2
+    max_position: Annotated[Finite, FIXED] = 0.5
+    max_speed: Annotated[Positive, FIXED] = 0.07
 
-    def __init__(
-        self,
-        render_mode: str | None = None,
-        *,
-        force: float = 0.001,
-        gravity: float = 0.0025,
-        goal_position: float = 0.5,
-        goal_velocity: float = 0.0,
-        min_position: float = -1.2,
-        max_position: float = 0.5,
-        max_speed: float = 0.07,
-    ) -> None:
-        limits = min_position, max_position, max_speed
-        car = MountainCar(force, gravity, goal_position, goal_velocity, *limits).checked()
-        self.min_position, self.max_position, self.max_speed = car[-3:]
-        low, high = [car.min_position, -car.max_speed], [car.max_position, car.max_speed]
-        super().__init__(car, low, high, len(ACTIONS), render_mode)
+    def spaces(self) -> Spaces:
+        low, high = (np.array(corner, np.float32) for corner in self._corners())
+        return Box(low, high), Discrete(len(ACTIONS))
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        return self.rules._asdict()
+    def start(self, state: State, rng: np.random.Generator) -> None:
+        state[0] = rng.uniform(START_LOW, START_HIGH)
 
-    def get_keys_to_action(self) -> dict[Any, int]:
-        """The arrow keys, for `gymnasium.utils.play`. It takes "" for no key, but refuses ()."""
-        from pygame import K_LEFT, K_RIGHT
+    def move(self, state: State, action: int, rng: np.random.Generator) -> tuple[float, bool]:
+        position, velocity, top_speed = state[0], state[1], self.max_speed
+        velocity += self.force * (action - 1) - self.gravity * cos(3 * position)
+        if velocity > top_speed:
+            velocity = top_speed
+        elif velocity < -top_speed:
+            velocity = -top_speed
+        position += velocity
+        if position <= self.min_position:
+            position, velocity = self.min_position, max(velocity, 0.0)
+        elif position > self.max_position:
+            position = self.max_position
+        state[0], state[1] = position, velocity
+        return -1.0, position >= self.goal_position and velocity >= self.goal_velocity
 
-        return {"": 1, (K_LEFT,): 0, (K_RIGHT,): 2, (K_LEFT, K_RIGHT): 1}
+    def check(self) -> None:
+        if self.min_position > START_LOW or self.max_position < START_HIGH:
+            raise ValueError(
+                f"min_position to max_position must include the start, {START_LOW} to {START_HIGH}"
+            )
+        for goal, limit in ("goal_position", "max_position"), ("goal_velocity", "max_speed"):
+            if getattr(self, goal) > getattr(self, limit):
+                raise ValueError(
+                    f"a {goal} of {getattr(self, goal)} cannot be reached with a {limit} of "
+                    f"{getattr(self, limit)}: make the car with a greater {limit}="
+                )
 
-    def _start_from(self, options: dict[str, Any]) -> Any:
+    def state_of(self, values: list[Any]) -> State:
+        return point_within(values, *self._corners())
+
+    def start_from(self, options: dict[str, Any], rng: np.random.Generator) -> State:
         if self._gives_state(options, "low", "high"):
-            return super()._start_from(options)
+            return super().start_from(options, rng)
         low = checks.finite("low", options.get("low", START_LOW))
         high = checks.finite("high", options.get("high", START_HIGH))
         if not self.min_position <= low <= high <= self.max_position:
@@ -145,17 +106,16 @@ class MountainCarEnv(ContinuousEnv):
                 f"low and high must be in order, from {self.min_position} to {self.max_position}, "
                 f"not {low} and {high}"
             )
-        return low, high
+        return rng.uniform(low, high), 0.0
 
-    def _begin(self, given: Any, rng: np.random.Generator) -> None:
-        if isinstance(given, tuple):
-            self._state = self.blank_state()
-            self.rules.park(self._state, given[0], given[1], rng)
-        else:
-            super()._begin(given, rng)
+    def get_keys_to_action(self) -> dict[Any, int]:
+        """The arrow keys, for `gymnasium.utils.play`. It takes "" for no key, but refuses ()."""
+        from pygame import K_LEFT, K_RIGHT
 
-    def _text(self) -> str:
-        position, velocity = self._state
+        return {"": 1, (K_LEFT,): 0, (K_RIGHT,): 2, (K_LEFT, K_RIGHT): 1}
+
+    def text(self, state: State) -> str:
+        position, velocity = state
         rows, columns, wall, end = 10, 61, self.min_position, self.max_position
         grid = [[" "] * columns for _ in range(rows + 1)]
 
@@ -170,8 +130,13 @@ class MountainCarEnv(ContinuousEnv):
         lines = ["".join(row).rstrip() for row in grid]
         return "\n".join([*lines, f"position {position:+.3f}  velocity {velocity:+.4f}\n"])
 
-    def picture(self) -> Surface:
+    def draw(self, state: State) -> Surface:
         from tdgym.envs.drawing import mountain_car
 
-        position, velocity = self._state
-        return mountain_car.draw(self.rules, position, velocity, self.last_action)
+        position, velocity = state
+        return mountain_car.draw(
+            mountain_car.Car(**self.settings), position, velocity, self.last_action
+        )
+
+    def _corners(self) -> tuple[list[float], list[float]]:
+        return [self.min_position, -self.max_speed], [self.max_position, self.max_speed]

@@ -1,13 +1,14 @@
 """Puddle world, from Sutton's experiments on tile coding (1996)."""
 
 from math import sqrt
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
+from gymnasium.spaces import Box, Discrete
 
-from tdgym import jit
 from tdgym.envs.base import State
-from tdgym.envs.continuous import ContinuousEnv
+from tdgym.envs.spaces import point_within
+from tdgym.envs.task import Spaces, Task
 
 if TYPE_CHECKING:
     from pygame import Surface
@@ -20,7 +21,6 @@ RADIUS, PENALTY = 0.1, 400.0
 PUDDLES = ((0.1, 0.45, 0.75, 0.75), (0.45, 0.45, 0.4, 0.8))
 
 
-@jit.inline
 def depth(x: float, y: float) -> float:
     """How far a point is inside the puddles. Where they overlap, both count."""
     total = 0.0
@@ -32,9 +32,27 @@ def depth(x: float, y: float) -> float:
     return total
 
 
-@jit.trusted
-class PuddleWorld(NamedTuple):
-    """The rules. The state is (x, y)."""
+class PuddleWorldEnv(Task):
+    """Walk to the top right corner of a square, keeping out of two puddles.
+
+    Spaces:
+        The observation is (x, y) in the unit square, as float32. The actions are 0: left, 1: right,
+        2: down, 3: up. Each moves 0.05, with Gaussian noise of 0.01 on both coordinates.
+
+    Rewards:
+        -1 on every step, less 400 times the depth into each puddle of where it ends; undiscounted.
+
+    Start:
+        Uniformly outside the goal, or at `options={"state": (x, y)}`.
+
+    Ending:
+        Terminates where x + y > 1.9. `gymnasium.make` truncates after 2,000 steps.
+    """
+
+    metadata: ClassVar = {"render_fps": 10}
+
+    def spaces(self) -> Spaces:
+        return Box(0, 1, (2,)), Discrete(len(ACTIONS))
 
     def start(self, state: State, rng: np.random.Generator) -> None:
         state[0], state[1] = rng.random(), rng.random()
@@ -53,34 +71,11 @@ class PuddleWorld(NamedTuple):
         y = state[1] = 0.0 if y < 0 else 1.0 if y > 1 else y
         return -1.0 - PENALTY * depth(x, y), x + y > GOAL
 
-    def observe(self, state: State, out: Any) -> None:
-        out[0], out[1] = state[0], state[1]
+    def state_of(self, values: list[Any]) -> State:
+        return point_within(values, [0.0, 0.0], [1.0, 1.0])
 
-
-class PuddleWorldEnv(ContinuousEnv):
-    """Walk to the top right corner of a square, keeping out of two puddles.
-
-    Spaces:
-        The observation is (x, y) in the unit square, as float32. The actions are 0: left, 1: right,
-        2: down, 3: up. Each moves 0.05, with Gaussian noise of 0.01 on both coordinates.
-
-    Rewards:
-        -1 on every step, less 400 times the depth into each puddle of where it ends; undiscounted.
-
-    Start:
-        Uniformly outside the goal, or at `options={"state": (x, y)}`.
-
-    Ending:
-        Terminates where x + y > 1.9. `gymnasium.make` truncates after 2,000 steps.
-    """
-
-    metadata = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 10}  # noqa: RUF012
-
-    def __init__(self, render_mode: str | None = None) -> None:
-        super().__init__(PuddleWorld(), [0.0, 0.0], [1.0, 1.0], len(ACTIONS), render_mode)
-
-    def _text(self) -> str:
-        x, y = self._state
+    def text(self, state: State) -> str:
+        x, y = state
         across, down = np.linspace(0, 1, 41), np.linspace(1, 0, 21)
         grid = [
             ["G" if a + b > GOAL else "~" if depth(a, b) else "." for a in across] for b in down
@@ -88,8 +83,8 @@ class PuddleWorldEnv(ContinuousEnv):
         grid[round((1 - y) * 20)][round(x * 40)] = "o"
         return "\n".join([*map("".join, grid), f"x {x:.3f}  y {y:.3f}\n"])
 
-    def picture(self) -> Surface:
+    def draw(self, state: State) -> Surface:
         from tdgym.envs.drawing import puddle_world
 
-        x, y = self._state
+        x, y = state
         return puddle_world.draw(x, y, self.last_action)

@@ -1,65 +1,25 @@
 """The random walk of Example 9.1 in Sutton and Barto's Reinforcement Learning (2nd edition)."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, ClassVar
 
 import numpy as np
+from gymnasium.spaces import Discrete
+from numpy.typing import NDArray
 
-from tdgym import checks, jit
-from tdgym.envs.base import Rule, State
-from tdgym.envs.finite import Draws, FiniteEnv, evenly
+from tdgym import checks
+from tdgym.envs.base import State
+from tdgym.envs.chain import Chain
+from tdgym.envs.model import evenly
+from tdgym.envs.task import Spaces
 
 if TYPE_CHECKING:
     from pygame import Surface
 
-MAX_STATES = 10**9
+Size = Annotated[int, partial(checks.whole, high=10**9)]
 
 
-@jit.trusted
-class RandomWalk(NamedTuple):
-    """The rules. The state is (place, previous place), counted from 0.
-
-    A walker who has left the row stands at -1 or `n_states`.
-    """
-
-    n_states: int
-    max_jump: int
-
-    def middle(self) -> int:
-        return (self.n_states - 1) // 2
-
-    def nearest(self, place: int) -> int:
-        """The state of the row that is nearest to a place."""
-        return 0 if place < 0 else self.n_states - 1 if place >= self.n_states else place
-
-    def start(self, state: State, rng: np.random.Generator) -> None:
-        state[0] = state[1] = self.middle()
-
-    def move(self, state: State, action: int, rng: np.random.Generator) -> tuple[float, bool]:
-        if not 0 <= state[0] < self.n_states:
-            return 0.0, True
-        jump = int(rng.random() * 2 * self.max_jump) - self.max_jump
-        if jump >= 0:
-            jump += 1  # the walker never stands still
-        state[1] = state[0]
-        state[0] += jump
-        if state[0] < 0:
-            state[0] = -1
-            return -1.0, True
-        if state[0] >= self.n_states:
-            state[0] = self.n_states
-            return 1.0, True
-        return 0.0, False
-
-    def observe(self, state: State, out: Any) -> None:
-        out[0] = self.nearest(state[0])
-
-    def checked(self) -> Self:
-        return type(self)(
-            *(checks.whole(*field, 1, MAX_STATES) for field in self._asdict().items())
-        )
-
-
-class RandomWalkEnv(FiniteEnv):
+class RandomWalkEnv(Chain):
     """A walker jumps left or right at random until it leaves a row of states.
 
     Spaces:
@@ -80,34 +40,59 @@ class RandomWalkEnv(FiniteEnv):
         max_jump: The longest jump. `n_states=19, max_jump=1` is the book's 19-state walk.
     """
 
-    metadata = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 8}  # noqa: RUF012
-    rules: RandomWalk
-    max_jump = Rule[int]()
+    metadata: ClassVar = {"render_fps": 8}
+    always_ends = True
+    n_states: Size = 1000
+    max_jump: Size = 100
 
-    def __init__(
-        self, n_states: int = 1000, max_jump: int = 100, render_mode: str | None = None
-    ) -> None:
-        rules = RandomWalk(n_states, max_jump).checked()
-        super().__init__(rules, rules.n_states, 1, render_mode)
+    def spaces(self) -> Spaces:
+        return Discrete(self.n_states), Discrete(1)
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        return self.rules._asdict()
+    def start(self, state: State, rng: np.random.Generator) -> None:
+        state[0] = state[1] = middle(self.n_states)
 
-    def draws(self) -> Draws:
-        return evenly(2 * self.rules.max_jump)
+    def move(self, state: State, action: int, rng: np.random.Generator) -> tuple[float, bool]:
+        place, n_states, max_jump = state[0], self.n_states, self.max_jump
+        if not 0 <= place < n_states:
+            return 0.0, True
+        jump = int(rng.random() * 2 * max_jump) - max_jump
+        if jump >= 0:
+            jump += 1  # the walker never stands still
+        state[0], state[1] = place + jump, place
+        if state[0] < 0:
+            state[0] = -1
+            return -1.0, True
+        if state[0] >= n_states:
+            state[0] = n_states
+            return 1.0, True
+        return 0.0, False
 
-    def _text(self) -> str:
-        n, place = self.rules.n_states, self._state[0]
+    def observe(self, state: State, out: NDArray[np.float64]) -> None:
+        out[0] = nearest(state[0], self.n_states)
+
+    def draws(self) -> NDArray[np.float64]:
+        return evenly(2 * self.max_jump)
+
+    def text(self, state: State) -> str:
+        n, place = self.n_states, state[0]
         width = min(n, 61)
         row = ["|", *"." * width, "|"]
         row[1 + place * width // n] = "o"
         return f"-1 {''.join(row)} +1\n{caption(place, n)}\n"
 
-    def picture(self) -> Surface:
+    def draw(self, state: State) -> Surface:
         from tdgym.envs.drawing import random_walk
 
-        return random_walk.draw(self.rules, *self._state)
+        return random_walk.draw(self.n_states, self.max_jump, *state)
+
+
+def middle(n_states: int) -> int:
+    return (n_states - 1) // 2
+
+
+def nearest(place: int, n_states: int) -> int:
+    """The state of the row that is nearest to a place."""
+    return 0 if place < 0 else n_states - 1 if place >= n_states else place
 
 
 def caption(place: int, n_states: int) -> str:

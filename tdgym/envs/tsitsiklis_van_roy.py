@@ -1,12 +1,15 @@
 """Tsitsiklis and Van Roy's counterexample: Sutton and Barto (2nd edition), Example 11.1."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
+from gymnasium.spaces import Discrete
+from numpy.typing import NDArray
 
-from tdgym import checks, jit
-from tdgym.envs.base import Rule, State
-from tdgym.envs.finite import Draws, FiniteEnv
+from tdgym.declared import Fraction
+from tdgym.envs.base import State
+from tdgym.envs.chain import Chain
+from tdgym.envs.task import Spaces
 
 if TYPE_CHECKING:
     from pygame import Surface
@@ -14,27 +17,7 @@ if TYPE_CHECKING:
 FIRST, SECOND, ENDED = range(3)
 
 
-@jit.trusted
-class TwoStates(NamedTuple):
-    epsilon: float
-
-    def start(self, state: State, rng: np.random.Generator) -> None:
-        state[0] = state[1] = FIRST
-
-    def move(self, state: State, action: int, rng: np.random.Generator) -> tuple[float, bool]:
-        ended = state[0] > FIRST and rng.random() < self.epsilon
-        state[1] = FIRST if state[0] <= FIRST else SECOND
-        state[0] = ENDED if ended else SECOND
-        return 0.0, ended
-
-    def observe(self, state: State, out: Any) -> None:
-        out[0] = FIRST if state[0] <= FIRST else SECOND
-
-    def checked(self) -> Self:
-        return self._replace(epsilon=checks.fraction("epsilon", self.epsilon))
-
-
-class TsitsiklisVanRoyEnv(FiniteEnv):
+class TsitsiklisVanRoyEnv(Chain):
     """Two states valued w and 2w, on which even exact least-squares backups can diverge.
 
     Spaces:
@@ -55,31 +38,44 @@ class TsitsiklisVanRoyEnv(FiniteEnv):
         initial_weights: A start other than the true weight, 0.
     """
 
-    metadata = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 4}  # noqa: RUF012
+    metadata: ClassVar = {"render_fps": 4}
     gamma = 0.99
-    rules: TwoStates
-    epsilon = Rule[float]()
+    epsilon: Fraction = 0.01
 
-    def __init__(self, epsilon: float = 0.01, render_mode: str | None = None) -> None:
-        super().__init__(TwoStates(epsilon).checked(), 2, 1, render_mode)
-        self.features = np.array([[1.0], [2.0]])
-        self.initial_weights = np.ones(1)
+    def spaces(self) -> Spaces:
+        return Discrete(2), Discrete(1)
+
+    def start(self, state: State, rng: np.random.Generator) -> None:
+        state[0] = state[1] = FIRST
+
+    def move(self, state: State, action: int, rng: np.random.Generator) -> tuple[float, bool]:
+        ended = state[0] > FIRST and rng.random() < self.epsilon
+        state[1] = FIRST if state[0] <= FIRST else SECOND
+        state[0] = ENDED if ended else SECOND
+        return 0.0, ended
+
+    def observe(self, state: State, out: NDArray[np.float64]) -> None:
+        out[0] = FIRST if state[0] <= FIRST else SECOND
+
+    def draws(self) -> list[float]:
+        return [0, self.epsilon, 1]
 
     @property
-    def settings(self) -> dict[str, Any]:
-        return self.rules._asdict()
+    def features(self) -> NDArray[np.float64]:
+        return np.array([[1.0], [2.0]])
 
-    def draws(self) -> Draws:
-        return [0, self.rules.epsilon, 1]
+    @property
+    def initial_weights(self) -> NDArray[np.float64]:
+        return np.ones(1)
 
-    def _text(self) -> str:
-        marks = ["o" if place == self._state[0] else " " for place in range(3)]
-        return "({}) -> ({}) -> [{}]\n{}\n".format(*marks, self._caption())
+    def text(self, state: State) -> str:
+        marks = ["o" if place == state[0] else " " for place in range(3)]
+        return "({}) -> ({}) -> [{}]\n{}\n".format(*marks, self._caption(state))
 
-    def picture(self) -> Surface:
+    def draw(self, state: State) -> Surface:
         from tdgym.envs.drawing import chains
 
-        return chains.draw(chains.two_states(self.rules.epsilon), self._state[0], self._caption())
+        return chains.draw(chains.two_states(self.epsilon), state[0], self._caption(state))
 
-    def _caption(self) -> str:
-        return "ended" if self._state[0] == ENDED else f"state {self._state[0] + 1}"
+    def _caption(self, state: State) -> str:
+        return "ended" if state[0] == ENDED else f"state {state[0] + 1}"

@@ -5,7 +5,7 @@ import queue
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from functools import partial
@@ -90,24 +90,29 @@ def _on_cluster[K](jobs: Mapping[K, Job], scheduler: str) -> Iterator[tuple[K, A
     with needing("dask"):
         from distributed import Client, KilledWorker
 
-    waiting, killers = iter(jobs.items()), 0
-    running: set[Any] = set()
-    ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    with Client(scheduler, timeout=10, set_as_default=False) as client:
+    def attempt(keys: Iterable[K], at_once: int, killed: list[K]) -> Iterator[tuple[K, Any]]:
+        waiting, running = iter(keys), dict[Any, K]()
+        ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
         while True:
-            for job in islice(waiting, BACKLOG - len(running)):
-                running.add(future := client.submit(_keyed, *job, pure=False))
+            for key in islice(waiting, at_once - len(running)):
+                running[future := client.submit(jobs[key], pure=False)] = key
                 future.add_done_callback(ended.put)
             if not running:
-                break
-            running.remove(future := _next_ended(client, ended))
+                return
+            key = running.pop(future := _next_ended(client, ended))
             try:
-                yield future.result()
+                yield key, future.result()
             except KilledWorker:
-                killers += 1
+                killed.append(key)
+
+    # Dask blames every job that a dying worker held, so those are tried again one at a time.
+    suspects, killers = list[K](), list[K]()
+    with Client(scheduler, timeout=10, set_as_default=False) as client:
+        yield from attempt(jobs, BACKLOG, suspects)
+        yield from attempt(suspects, 1, killers)
     if killers:
         raise ChildProcessError(
-            f"{killers:,} of the runs kept killing their workers, perhaps for want of memory. "
+            f"{len(killers):,} of the runs kept killing their workers, perhaps for want of memory. "
             "The others are saved"
         )
 

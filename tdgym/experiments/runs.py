@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from tdgym import files
 from tdgym.agents import TDGammon
-from tdgym.agents.control import ControlAgent
+from tdgym.agents.control import Control
 from tdgym.agents.learning.pacing import endings_as_interrupts, interrupt_held
 from tdgym.agents.tetris.learner import BatchLearner
 from tdgym.errors import DivergenceError
@@ -47,7 +47,7 @@ class Run:
 
     def verdict(self) -> str | None:
         """How well it plays."""
-        controls = isinstance(self.agent, ControlAgent)
+        controls = isinstance(self.agent, Control)
         return f"Greedy policy: {self.agent.evaluate()}" if controls else None
 
     def remaining(self) -> dict[str, int]:

@@ -10,7 +10,7 @@ from PIL import Image
 
 from tdgym import files
 from tdgym.agents.evaluation import trials
-from tdgym.agents.prediction import PredictionAgent
+from tdgym.agents.prediction import Prediction
 
 GIF_WIDTH, MAX_FRAMES, LAST_FRAME_MS = 640, 3000, 1000
 
@@ -19,7 +19,7 @@ type Report = Callable[[str], None]
 
 def play(agent: Any, episodes: int, seed: int, max_steps: int, report: Report) -> Iterator[None]:
     """Play in the agent's environment, as `evaluate` would, and yield at each new state."""
-    choose = trials.by_predict(agent.predict, explore=isinstance(agent, PredictionAgent))
+    choose = trials.by_predict(agent.predict, explore=isinstance(agent, Prediction))
     for number, (for_env, _) in enumerate(trials.episode_seeds(seed, episodes), 1):
         for so_far in trials.episode(agent.env, choose, for_env, max_steps):  # noqa: B007
             yield

@@ -10,7 +10,7 @@ kinds of code, both of which also run as ordinary Python, and neither of which c
 """
 
 from tdgym.jit import lanes_in_llvm  # noqa: F401
-from tdgym.jit.binding import bind, joined
+from tdgym.jit.binding import as_kernel, bind, joined
 from tdgym.jit.generators import Generators, generator
 from tdgym.jit.lanes import (
     LANES,
@@ -45,7 +45,7 @@ from tdgym.jit.memory import (
 from tdgym.jit.plain import Plain, Uncompilable, struct
 from tdgym.jit.records import Cell, cell
 from tdgym.jit.remote import Remote
-from tdgym.jit.structs import apart, inline, trusted
+from tdgym.jit.structs import apart, inline, is_trusted, trusted
 
 __all__ = [
     "LANES",
@@ -61,6 +61,7 @@ __all__ = [
     "aligned",
     "apart",
     "arrays_in",
+    "as_kernel",
     "bind",
     "bit_length",
     "cell",
@@ -68,6 +69,7 @@ __all__ = [
     "generator",
     "greatest",
     "inline",
+    "is_trusted",
     "joined",
     "load",
     "lowest_one",

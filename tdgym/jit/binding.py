@@ -1,6 +1,7 @@
 """Compiles kernels, and keeps each up to date with the plain code in it."""
 
 import functools
+import threading
 import weakref
 from collections.abc import Callable
 from typing import Any
@@ -54,9 +55,21 @@ def joined(kernels: list[Callable[..., Any]]) -> Callable[..., Any]:
     """One kernel that calls some in turn, and says whether any returned True."""
     if len(kernels) == 1:
         return kernels[0]
-    bound = functools.partial(lambda *arguments: any([one(*arguments) for one in kernels]))  # noqa: C419
-    vars(bound)["owner"] = kernels
+    return as_kernel(lambda *arguments: any([one(*arguments) for one in kernels]))  # noqa: C419
+
+
+def as_kernel[R](function: Callable[..., R]) -> Callable[..., R]:
+    """A function that holds kernels, marked so that a copy of its holder goes without it."""
+    vars(bound := functools.partial(function))["owner"] = function
     return bound
+
+
+_ONE_AT_A_TIME = threading.RLock()  # in Python, threads would share the `Scratch` arrays
+
+
+def _in_python(function: Callable[..., Any], *arguments: Any) -> Any:
+    with _ONE_AT_A_TIME, np.errstate(over="ignore"):
+        return function(*arguments)
 
 
 class _Binding:
@@ -76,7 +89,7 @@ class _Binding:
             error.warn()
             if self.strict:
                 raise
-            function, arguments = np.errstate(over="ignore")(self.function), (self.owner,)
+            function, arguments = _in_python, (self.function, self.owner)
         bound = self.bound() if self.bound else functools.partial(function)
         bound.__setstate__((function, arguments, {}, {"owner": self}))  # type: ignore[attr-defined]
         self.bound = weakref.ref(bound)
@@ -95,7 +108,8 @@ class _Binding:
             raise self._refusal(None, "what it reads keeps changing")
         kernel, failure = _attempt(self.function, table.layout, self.kinds, self.nogil)
         if failure:
-            raise self._refusal(*failure)
+            mark, why, numbas_account = failure
+            raise self._refusal(mark, why) from ValueError(numbas_account)
         return self._guarded(kernel), ()
 
     def _guarded(self, kernel: Any) -> Any:
@@ -150,13 +164,14 @@ def make(kernel, words, binding, {held}):
 
 
 @functools.cache
-def _attempt(*what: Any) -> tuple[Any, tuple[Mark | None, str] | None]:
+def _attempt(*what: Any) -> tuple[Any, tuple[Mark | None, str, str] | None]:
     """A kernel, or else where and why it failed."""
     FAILURES.first = None
     try:
         return _compile(*what), None
-    except Exception:
-        return None, FAILURES.first or (None, "it does not take or return what it should")
+    except Exception as error:
+        mark, why = FAILURES.first or (None, "it does not take or return what it should")
+        return None, (mark, why, str(error))
 
 
 @functools.cache

@@ -41,6 +41,9 @@ class Variables:
         for name, value in values.items():
             self.memory[name] = value
 
+    def as_dict(self) -> dict[str, Any]:
+        return {name: self.memory[name].item() for name in self.dtype.names or ()}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.memory = _writable(state["memory"])
 

@@ -61,3 +61,7 @@ def chosen[F: Callable[..., Any]](method: F) -> Callable[..., F]:
 
 FUNCTIONS: set[Callable[..., Any]] = set()
 STRUCTS: dict[type, type] = {}
+
+
+def is_trusted(value: Any) -> bool:
+    return type(value) in STRUCTS

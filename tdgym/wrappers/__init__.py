@@ -38,3 +38,24 @@ __all__ = [
     "TetrisFeatures",
     "TileCoding",
 ]
+
+_BASES = (
+    TileCoding,
+    StateAggregation,
+    Clustering,
+    CoarseCoding,
+    Kanerva,
+    RadialBasis,
+    Polynomial,
+    Fourier,
+)
+_OTHERS = (
+    Rescale,
+    FeatureTable,
+    Join,
+    L1Scaling,
+    TetrisFeatures,
+    TesauroFeatures,
+    AfterstateFeatures,
+)
+ENCODERS.update({cls.__name__: cls for cls in (*_BASES, *_OTHERS)})

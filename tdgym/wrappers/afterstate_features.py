@@ -1,14 +1,15 @@
 """The features of where each action leads: Sutton and Barto (2nd edition), section 6.8."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from numpy.typing import NDArray
 
 from tdgym import checks
 from tdgym.envs.backgammon.inputs import RAW_LIMITS, RAW_NAMES
-from tdgym.envs.tetris.feature_sets import FeatureSet, afterstates
+from tdgym.envs.tetris.feature_sets import Afterstates, FeatureSet, Wanted, afterstates
+from tdgym.envs.tetris.greedy import can_score, greedy
 from tdgym.wrappers import tesauro_features
 from tdgym.wrappers.action_rows import ActionRows
 from tdgym.wrappers.encoder import Code, Encoder
@@ -46,14 +47,13 @@ class AfterstateFeatures(Encoder):
     def __init__(
         self,
         env: gym.Env[Any, Any],
-        features: str | Sequence[str] | None = None,
+        features: Wanted | None = None,
         final: str = "zeros",
     ) -> None:
         code: Code
         if tesauro_features.is_backgammon(env):
             features = checks.one_of("features", features or "tesauro", ["tesauro"])
             checks.one_of("final", final, ["zeros"])
-            self.steady_steps = 20_000
             code = tesauro_features.moved(getattr(env.unwrapped, "gammons", False))
             inputs = None
             names = RAW_NAMES
@@ -72,7 +72,11 @@ class AfterstateFeatures(Encoder):
             actions = 4 * rules.width
             self.step_sizes = np.array([*chosen.step_sizes, 0.05, 1, 1])
             self.local = False
-            self.steady_steps = 1_000_000  # values go on rising for as long as play improves
         self.names = [*names, "reward", "legal", "ends"]
-        space = AfterstateSpace(0, np.tile(np.array(limits, np.float32), (actions, 1)))
+        high = np.tile(np.array(limits, np.float32), (actions, 1))
+        space = AfterstateSpace(np.where(np.isinf(high), -high, 0), high)
         super().__init__(env, code, space, inputs, features=features, final=final)
+
+    def greedy_rules(self, weights: NDArray[np.float64], reading: tuple[float, float]) -> Any:
+        possible = isinstance(self.code, Afterstates) and can_score(weights)
+        return greedy(self.code, weights, reading) if possible else None

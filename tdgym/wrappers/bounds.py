@@ -7,7 +7,7 @@ from gymnasium import Space
 from numpy.typing import NDArray
 
 from tdgym import checks
-from tdgym.wrappers.observations import limits
+from tdgym.envs.spaces import limits
 
 # A space that declares a bound this large means "unbounded": every real observation would fall
 # in one tile.

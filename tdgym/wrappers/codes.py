@@ -8,9 +8,9 @@ from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete
 from numpy.typing import NDArray
 
 from tdgym import jit
+from tdgym.envs.spaces import limits
 from tdgym.wrappers.bounds import Bounds
 from tdgym.wrappers.encoder import Code
-from tdgym.wrappers.observations import limits
 
 
 @jit.trusted

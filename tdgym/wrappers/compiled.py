@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from tdgym import jit
 from tdgym.envs.base import Rules, TaskEnv
-from tdgym.envs.game import GameEnv
 from tdgym.wrappers import layers
 from tdgym.wrappers.encoder import Code, Encoder
 from tdgym.wrappers.observations import Observations
@@ -38,7 +37,7 @@ class Encoded(NamedTuple):
 
 @jit.trusted
 class Unmasked(NamedTuple):
-    def sense(self, rules: Any, state: NDArray[Any]) -> None:
+    def sense(self, rules: Any, state: NDArray[Any], terminated: bool, truncated: bool) -> None:
         pass
 
 
@@ -48,8 +47,19 @@ class Masked(NamedTuple):
 
     legal: NDArray[np.bool_]
 
-    def sense(self, rules: Any, state: NDArray[Any]) -> None:
-        rules.allow(state, self.legal)
+    def sense(self, rules: Any, state: NDArray[Any], terminated: bool, truncated: bool) -> None:
+        choices = 0
+        if not terminated:
+            rules.allow(state, self.legal)
+            for action in range(len(self.legal)):
+                choices += self.legal[action]
+        if not choices:
+            if not (terminated or truncated):
+                raise ValueError(
+                    "the action mask allows no action: an episode in that state must end"
+                )
+            for action in range(len(self.legal)):
+                self.legal[action] = True
 
 
 class Timer(jit.Variables):
@@ -59,7 +69,7 @@ class Timer(jit.Variables):
 
 
 @jit.trusted
-class World(NamedTuple):
+class CompiledEnv(NamedTuple):
     """Resets and steps like the environment, leaving each observation in `sensor.out`."""
 
     rules: Rules
@@ -71,29 +81,30 @@ class World(NamedTuple):
     def reset(self, rng: np.random.Generator) -> None:
         self.rules.start(self.state, rng)
         self.timer.elapsed = 0
-        self.look()
+        self.look(False, False)
 
     def step(self, action: int, rng: np.random.Generator) -> tuple[float, bool, bool]:
         reward, terminated = self.rules.move(self.state, action, rng)
         self.timer.elapsed += 1
         self.timer.last_action = action
-        self.look()
-        return reward, terminated, self.timer.elapsed >= self.timer.limit
+        truncated = self.timer.elapsed >= self.timer.limit
+        self.look(terminated, truncated)
+        return reward, terminated, truncated
 
-    def look(self) -> None:
+    def look(self, terminated: bool, truncated: bool) -> None:
         self.sensor.sense(self.rules, self.state)
-        self.mask.sense(self.rules, self.state)
+        self.mask.sense(self.rules, self.state, terminated, truncated)
 
 
 def obstacle(env: layers.Env) -> str | None:
-    """Why a `World` cannot stand in for an environment, or None if it can."""
+    """Why a `CompiledEnv` cannot stand in for an environment, or None if it can."""
     if env.unwrapped.render_mode == "human":
         return "the environment draws every step on screen"
     return layers.unknown_layer(env)
 
 
-class Mirror:
-    """Keeps a `World` in step with the environment that it stands for."""
+class Bridge:
+    """Keeps a `CompiledEnv` in step with the environment that it stands for."""
 
     def __init__(self, env: layers.Env) -> None:
         assert isinstance(env.unwrapped, TaskEnv)
@@ -107,25 +118,25 @@ class Mirror:
             room = jit.small(Observations(layer.observation_space).blank())
             sensor = Encoded(room, layer.code, sensor)
         state = jit.small(np.array(self.task.blank_state()))
-        self.world = World(self.task.rules, state, sensor, Unmasked(), Timer())
-        self.masks = isinstance(self.task, GameEnv)
+        self.compiled = CompiledEnv(self.task.rules, state, sensor, Unmasked(), Timer())
+        self.masks = self.task.masks
 
-    def masking(self, legal: NDArray[np.bool_]) -> World:
-        """The world, writing any masks that it has into `legal`."""
-        return self.world._replace(mask=Masked(legal)) if self.masks else self.world
+    def masking(self, legal: NDArray[np.bool_]) -> CompiledEnv:
+        """The compiled form, writing any masks that it has into `legal`."""
+        return self.compiled._replace(mask=Masked(legal)) if self.masks else self.compiled
 
     def reflects(self, env: layers.Env) -> bool:
         """Whether the environment still has the same rules and layers."""
-        return self.task.rules is self.world.rules and layers.wrappers(env) == self._wrappers
+        return self.task.rules is self.compiled.rules and layers.wrappers(env) == self._wrappers
 
     def pull(self) -> None:
-        """Copy the environment's position, after a reset, into the world."""
-        self.world.state[:] = self.task.state
-        self.world.timer.elapsed = self._limits[0]._elapsed_steps if self._limits else 0
-        self.world.timer.limit = layers.time_limit(self._env)
+        """Copy the environment's position, after a reset, into the compiled form."""
+        self.compiled.state[:] = self.task.state
+        self.compiled.timer.elapsed = self._limits[0]._elapsed_steps if self._limits else 0
+        self.compiled.timer.limit = layers.time_limit(self._env)
 
     def push(self) -> None:
-        """Copy the world's position, after at least one step, into the environment."""
-        self.task.catch_up(self.world.state.tolist(), self.world.timer.last_action)
+        """Copy the compiled form's position, after at least one step, into the environment."""
+        self.task.catch_up(self.compiled.state, self.compiled.timer.last_action)
         for limit in self._limits:
-            limit._elapsed_steps = self.world.timer.elapsed
+            limit._elapsed_steps = self.compiled.timer.elapsed

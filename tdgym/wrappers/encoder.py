@@ -1,6 +1,7 @@
 """The base of every feature encoder."""
 
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
@@ -11,12 +12,13 @@ from numpy.typing import NDArray
 
 from tdgym import checks, jit
 from tdgym.settings import Settled
-from tdgym.wrappers.observations import Observations, limits
+from tdgym.wrappers.observations import Observations, Range, accepted
+from tdgym.wrappers.own_code import own_code
 
 MAX_FEATURES = 2**24
 MAX_DENSE = 2**20  # where each feature must be worked out at every step
 
-# The package's own encoders, by name: those that the compiled loop runs and a saved file can name.
+# The encoders that a saved file or a sweep can name. The package's __init__ lists them.
 ENCODERS: dict[str, Callable[..., Encoder]] = {}
 
 
@@ -29,17 +31,14 @@ class Code(Protocol):
 
 @jit.trusted
 class Guarded(NamedTuple):
-    """A code that refuses observations outside [low, high], and so any NaN."""
+    """A code that refuses observations outside a range."""
 
     code: Code
-    low: NDArray[np.float64]
-    high: NDArray[np.float64]
-    dimensions: int
+    allowed: Range
 
     def encode_one(self, observation: NDArray[Any], out: NDArray[Any]) -> bool:
-        for d in range(self.dimensions):
-            if not self.low[d] <= observation[d] <= self.high[d]:
-                return False
+        if not self.allowed.holds(observation):
+            return False
         self.code.encode(observation, out)
         return True
 
@@ -58,7 +57,8 @@ class Encoder(
 
     Args:
         env: Any environment that `input_space` accepts.
-        code: The encoding.
+        code: A function that fills `out` with the features of a flat `observation`, or an object
+            with such a method `encode`. It is compiled, with its indices checked.
         space: The space of the features.
         reader: What makes observations flat, if `input_space` does not accept them.
         settings: Constructor arguments, in JSON's types, that rebuild exactly this encoder.
@@ -70,7 +70,6 @@ class Encoder(
             the values everywhere, untried actions stop looking good, and agents explore more.
         afterstates: Whether the features are of what each action leads to, in a game whose own
             chance explores enough.
-        steady_steps: If not as usual, how long the default step size holds before it falls.
         parts: Any encoders whose codes this one's includes.
     """
 
@@ -78,33 +77,29 @@ class Encoder(
     least_square: float = 1.0
     local: bool = True
     afterstates: bool = False
-    steady_steps: int | None = None
     parts: Sequence[Encoder] = ()
-
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
-        if cls.__module__.startswith("tdgym.wrappers."):
-            ENCODERS[cls.__name__] = cls
 
     def __init__(
         self,
         env: gym.Env[Any, Any],
-        code: Code,
+        code: Code | Callable[[NDArray[Any], NDArray[Any]], None],
         space: gym.Space[Any],
         reader: Observations | None = None,
         **settings: Any,
     ) -> None:
-        gym.utils.RecordConstructorArgs.__init__(self, **settings)
+        if not isinstance(space, Box | Discrete | MultiDiscrete | MultiBinary):
+            raise ValueError(
+                f"space must be a Box, Discrete, MultiDiscrete or MultiBinary, not {space!r:.80}"
+            )
+        self.inputs, self.outputs = reader or Observations(input_space(env)), Observations(space)
+        arguments = {"code": code, "space": space} if type(self) is Encoder else deepcopy(settings)
+        gym.utils.RecordConstructorArgs.__init__(self, _disable_deepcopy=True, **arguments)
         gym.ObservationWrapper.__init__(self, env)
-        self.observation_space = space
-        self.code = code
-        self.settings = settings
-        self.inputs = reader or Observations(env.observation_space)
-        self.outputs = Observations(space)
-        low, high = limits(self.inputs.space)
-        if isinstance(env.observation_space, Box):  # environments do overstep their boxes
-            low[:], high[:] = -np.inf, np.inf
-        self._guarded = Guarded(code, low, high, jit.Static(self.inputs.size))
+        self.observation_space, self.settings = space, settings
+        self.code: Any = code if jit.is_trusted(code) else own_code(code, self.inputs, space)
+        if type(self) is Encoder:
+            self.settings = {"code": [type(code), *code] if isinstance(code, tuple) else code}
+        self._guarded = Guarded(self.code, accepted(self.inputs.space))
 
     def observation(self, observation: Any) -> Any:
         """The features of one observation."""
@@ -124,6 +119,10 @@ class Encoder(
         if refused >= 0:
             raise self.inputs.reject(rows[refused])
         return features.reshape(batch_shape + self.outputs.shape)
+
+    def greedy_rules(self, weights: NDArray[np.float64], reading: tuple[float, float]) -> Any:
+        """If it has any: `Rules` that also `act` by the best of its rows, without writing them."""
+        return None
 
     @cached_property
     def _encode_one(self) -> Callable[..., bool]:

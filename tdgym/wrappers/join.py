@@ -10,9 +10,11 @@ from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete
 from numpy.typing import NDArray
 
 from tdgym import checks, jit
+from tdgym.envs.spaces import limits
+from tdgym.settings import overrides
 from tdgym.wrappers import codes
 from tdgym.wrappers.encoder import ENCODERS, Code, Encoder, check_size, input_space
-from tdgym.wrappers.observations import Observations, limits
+from tdgym.wrappers.observations import Observations
 
 MAX_PARTS = 32
 
@@ -89,6 +91,10 @@ def _encoder(env: gym.Env[Any, Any], part: Any) -> Encoder:
         part = part(env)
     if not isinstance(part, Encoder) or part.env.observation_space != env.observation_space:
         raise ValueError(f"each part must be one encoder directly around env, not {part!r:.80}")
+    if overrides(part, Encoder, "observation"):
+        raise ValueError(
+            f"Join takes only the code of {type(part).__name__}, and would skip its observation"
+        )
     return part
 
 

@@ -16,17 +16,17 @@ from tdgym import checks
 from tdgym.envs import TASKS
 from tdgym.envs.base import NEVER, TaskEnv
 from tdgym.envs.copying import layers_of
+from tdgym.settings import overrides
 from tdgym.wrappers import ENCODERS, Encoder
 from tdgym.wrappers.single import encoder as encoder
 from tdgym.wrappers.single import own_gamma
 
 type Env = gym.Env[Any, Any]
+type AnyEnv = Env | gym.vector.VectorEnv[Any, Any, Any]
 
 MAX_ACTIONS = 2**20
 CHECKERS = (OrderEnforcing, PassiveEnvChecker)
-_KNOWN_WRAPPERS = {TimeLimit, *CHECKERS, *ENCODERS.values()}
 _TASK_IDS = {task.entry_point: name for name, task in TASKS.items()}
-_BEHAVIOUR = {"step", "reset", "observation"}
 
 
 def wrappers(env: Env) -> list[gym.Wrapper[Any, Any, Any, Any]]:
@@ -55,7 +55,7 @@ def adapting(env: Env) -> list[Any]:
 
 
 def discount(env: Env, gamma: float | None = None) -> float:
-    """The γ that a user gave, or else the environment's own, if it is ours."""
+    """The γ that a user gave, or else the environment's own, if it declares one."""
     return checks.fraction("gamma", own_gamma(env) if gamma is None else gamma)
 
 
@@ -70,31 +70,42 @@ def discrete_actions(env: Env) -> gym.spaces.Discrete[Any]:
 
 
 def task_id(env: Env) -> str | None:
-    """The registered name, if the innermost layer is exactly one of our environments."""
-    cls = type(env.unwrapped)
+    """The name that makes the innermost layer, if that is one of ours or a registered `Task`."""
+    core, cls = env.unwrapped, type(env.unwrapped)
+    if isinstance(core, TaskEnv) and core.spec and core.spec.entry_point is cls:
+        return core.spec.id
     return _TASK_IDS.get(f"{cls.__module__}:{cls.__qualname__}")
 
 
 def unknown_layer(env: Env, excused: Collection[Any] = ()) -> str | None:
-    """A description of the first layer that tdgym cannot vouch for, if there is one."""
-    if task_id(env) is None:
-        return f"{type(env.unwrapped).__name__} is not one of tdgym's environments"
-    if part := getattr(env.unwrapped, "python_part", None):
-        return str(part)
-    for layer in (env.unwrapped, *wrappers(env)):
+    """Why its rules, its encoders' codes and its time limits may not be all that it does."""
+    core = env.unwrapped
+    if not isinstance(core, TaskEnv):
+        return f"{type(core).__name__} is not one of tdgym's environments, or a Task"
+    if reason := core.obstacle():
+        return reason
+    for layer in wrappers(env):
         name = type(layer).__name__
-        if isinstance(layer, gym.Wrapper) and not _known(layer) and layer not in excused:
+        base = next(
+            (kind for kind in (Encoder, TimeLimit, *CHECKERS) if isinstance(layer, kind)), None
+        )
+        if base is None and layer not in excused:
             return f"the wrapper {name} is not one that tdgym knows"
-        if not _BEHAVIOUR.isdisjoint(vars(layer)):
-            return f"a method of {name} has been replaced"
+        for method in ("step", "reset", "observation"):
+            if hasattr(base, method) and overrides(layer, base or object, method):
+                return f"the {method} of {name} has been replaced"
+    for layer in layers_of(env):
         if (layer.observation_space, layer.action_space) != _own_spaces(layer):
-            return f"a space of {name} has been replaced"
+            return f"a space of {type(layer).__name__} has been replaced"
     return None
 
 
 def is_rebuildable(env: Env, onlookers: Collection[Any]) -> bool:
     """Whether names and settings alone can make the environment again, less its onlookers."""
-    return unknown_layer(env, onlookers) is None and getattr(env.unwrapped, "rebuildable", False)
+    encoders = [layer for layer in wrappers(env) if isinstance(layer, Encoder)]
+    if task_id(env) is None or unknown_layer(env, onlookers) or not all(map(_is_named, encoders)):
+        return False
+    return bool(env.unwrapped.rebuildable)  # type: ignore[attr-defined]
 
 
 def _own_spaces(layer: Env) -> tuple[Any, Any]:
@@ -108,6 +119,5 @@ def _own_spaces(layer: Env) -> tuple[Any, Any]:
     return layer.own_spaces
 
 
-def _known(layer: Env) -> bool:
-    parts = layer.parts if isinstance(layer, Encoder) else ()
-    return type(layer) in _KNOWN_WRAPPERS and all(map(_known, parts))
+def _is_named(encoder: Encoder) -> bool:
+    return type(encoder) in ENCODERS.values() and all(map(_is_named, encoder.parts))

@@ -2,12 +2,15 @@
 
 import functools
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import Space
-from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete
+from gymnasium.spaces import Box, Discrete, MultiBinary
 from numpy.typing import NDArray
+
+from tdgym import jit
+from tdgym.envs.spaces import limits
 
 
 class Observations:
@@ -116,17 +119,23 @@ def _boxed(state: int) -> NDArray[np.int64]:
     return np.array([state], np.int64)
 
 
-def limits(space: Space[Any]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The least and greatest value in each flat dimension of a space."""
-    low: Any
-    high: Any
+@jit.trusted
+class Range(NamedTuple):
+    low: NDArray[np.float64]
+    high: NDArray[np.float64]
+    dimensions: int
+
+    def holds(self, flat: NDArray[Any]) -> bool:
+        """It holds no NaN."""
+        inside = True
+        for d in range(self.dimensions):
+            inside &= self.low[d] <= flat[d] <= self.high[d]
+        return inside
+
+
+def accepted(space: Space[Any]) -> Range:
+    """The values that kernels can take as a space's. Environments do overstep their boxes."""
+    low, high = limits(space)
     if isinstance(space, Box):
-        low, high = space.low, space.high
-    elif isinstance(space, MultiBinary):
-        low, high = np.zeros(space.shape), np.ones(space.shape)
-    elif isinstance(space, Discrete):
-        low, high = space.start, int(space.start) + int(space.n) - 1
-    else:
-        assert isinstance(space, MultiDiscrete)
-        low, high = space.start, space.start.astype(np.int64) + space.nvec - 1
-    return np.ravel(low).astype(np.float64), np.ravel(high).astype(np.float64)
+        low[:], high[:] = -np.inf, np.inf
+    return Range(low, high, jit.Static(len(low)))

@@ -1,6 +1,5 @@
 """The features of a Tetris board as it stands."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import gymnasium as gym
@@ -8,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import checks, jit
-from tdgym.envs.tetris.feature_sets import FeatureSet
+from tdgym.envs.tetris.feature_sets import FeatureSet, Wanted
 from tdgym.envs.tetris.pieces import PIECES
 from tdgym.envs.tetris.rules import PIECE, Outcome
 from tdgym.wrappers.encoder import Encoder
@@ -20,10 +19,11 @@ class Standing(NamedTuple):
     board: Outcome
     writer: Any
     table: NDArray[np.float32]
+    first_lane: NDArray[np.int32]  # the others would only repeat it
 
     def encode(self, observation: NDArray[Any], out: NDArray[Any]) -> None:
         self.board.show(observation)
-        self.writer.write(self.board, ~self.board.loses(), self.table)
+        self.writer.write(self.board, jit.load(self.first_lane, 0, 0) != 0, self.table)
         n, piece = len(self.table), observation[self.board.width + PIECE]
         for k in range(n):
             out[k] = self.table[k, 0]
@@ -40,7 +40,8 @@ class TetrisFeatures(Encoder):
     Args:
         env: A Tetris environment.
         features: "bertsekas" (the heights, their differences, the greatest, the holes and 1),
-            "dellacherie", "bcts", "dt", "extended", one feature's name, or a list of those.
+            "dellacherie", "bcts", "dt", "extended", one feature's name, a function from a
+            `Board` to a number, or a list of those.
         piece: Whether to emit the piece.
 
     Attributes:
@@ -50,7 +51,7 @@ class TetrisFeatures(Encoder):
     def __init__(
         self,
         env: gym.Env[Any, Any],
-        features: str | Sequence[str] = "bertsekas",
+        features: Wanted = "bertsekas",
         piece: bool = True,
     ) -> None:
         inputs, piece = Boards(env), checks.flag("piece", piece)
@@ -58,8 +59,9 @@ class TetrisFeatures(Encoder):
         chosen = FeatureSet(features, rules.width, rules.height)
         pieces = [f"piece_{name}" for name in PIECES if piece]
         self.names = chosen.names + pieces
-        space = gym.spaces.Box(0, np.array(chosen.limits + [1] * len(pieces), np.float32))
+        corners = chosen.lows + [0] * len(pieces), chosen.limits + [1] * len(pieces)
+        space = gym.spaces.Box(*np.array(corners, np.float32))
         table = jit.scratch((len(chosen.names), jit.LANES), np.float32)
-        code = Standing(rules.outcome, chosen.writer, table)
+        code = Standing(rules.outcome, chosen.writer, table, np.eye(1, jit.LANES, dtype=np.int32))
         super().__init__(env, code, space, inputs, features=chosen.setting, piece=piece)
         self.step_sizes = np.array(chosen.step_sizes + [1] * len(pieces), float)

@@ -59,7 +59,7 @@ def tetris():
 
 def test_overflowed_weights_play_as_in_python():
     agent = AfterstateTD(tetris())
-    agent._linear.w[:] = np.nan  # as check_divergence=False can leave them
+    agent._store.w[:] = np.nan  # as check_divergence=False can leave them
     ours, theirs = agent.evaluate(5), agent.evaluate(5, env=in_python(tetris()))
     np.testing.assert_equal(vars(ours), vars(theirs))
 

@@ -14,6 +14,8 @@ from tests.helpers import Spaces
 
 FOLDER = Path(__file__).with_name("saved_v1")
 FILES, PLAYERS = sorted(FOLDER.glob("*.npz")), FOLDER / "players"
+MOVED = {"traces.v_old": "state.v_old", "episode.rho": "episode.greedy"}
+RESOLVED = "optimism.paid", "optimism.underrated", "traces.followon"  # into ε, or never used
 # The lengths of the games that each played when it was saved.
 TETRIS = {
     "AfterstateTD": [26, 37, 24, 36],
@@ -45,8 +47,9 @@ def opened(name, again, load=tdgym.load, unknowable=()):
     agent = load(PLAYERS / f"{name}.npz")
     agent.save(again)
     with np.load(PLAYERS / f"{name}.npz") as old, np.load(again) as new:
-        for key in set(old) - {"about", *unknowable}:
-            np.testing.assert_allclose(new[key], old[key], rtol=1e-12, err_msg=key)
+        for key in set(old) - {"about", *RESOLVED, *unknowable}:
+            now = new[MOVED.get(key, key.replace("traces.", "state.w."))]
+            np.testing.assert_allclose(now, old[key], rtol=1e-12, err_msg=key)
     return agent
 
 

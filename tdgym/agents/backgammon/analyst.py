@@ -92,6 +92,7 @@ class Turn(NamedTuple):
 
     board: Board
     dice: DiceLeft
+    legal: NDArray[np.bool_]  # of no account, since the board and the dice say as much
 
     def read(self, observation: NDArray[Any]) -> bool:
         valid = True
@@ -109,7 +110,6 @@ class FirstMove(NamedTuple):
     """The policy that starts on the best way to finish the turn."""
 
     search: Search
-    legal: NDArray[np.bool_]
     random: Random
 
     def best(self, x: Turn) -> int:

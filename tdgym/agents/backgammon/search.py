@@ -20,7 +20,7 @@ KEPT, MARGIN = (8, 4), (0.16, 0.05)
 
 
 @jit.trusted
-class Greedy(NamedTuple):
+class OnePly(NamedTuple):
     """The 1-ply player."""
 
     network: Network
@@ -46,11 +46,11 @@ class Greedy(NamedTuple):
 class Lookahead(NamedTuple):
     """Values a board just left: the mean over the other side's rolls and best plays."""
 
-    greedy: Greedy
+    greedy: OnePly
     board: Board
     reply: Chances
     chances: Chances
-    deeper: Lookahead | Static
+    deeper: Lookahead | Horizon
 
     @jit.apart
     def look(self, board: Board, plies: int) -> None:
@@ -74,7 +74,7 @@ class Lookahead(NamedTuple):
 
 
 @jit.trusted
-class Static(NamedTuple):
+class Horizon(NamedTuple):
     """Takes the place of a `Lookahead` that is never needed, and so spares compiling it."""
 
     chances: Chances
@@ -92,7 +92,7 @@ class Search(NamedTuple):
 
     plays: Plays
     network: Network
-    lookahead: Lookahead | Static
+    lookahead: Lookahead | Horizon
     plies: int
     equities: NDArray[np.float64]
     chances: NDArray[np.float32]
@@ -144,12 +144,12 @@ class Search(NamedTuple):
 
 def new_search(network: Network, plies: int) -> Search:
     """A player that looks so deep. One of 1 ply cannot be asked to look any deeper."""
-    greedy, static = Greedy(network, new_plays()), Static(np.zeros(5, np.float32))
+    greedy, horizon = OnePly(network, new_plays()), Horizon(np.zeros(5, np.float32))
 
-    def lookahead(deeper: Lookahead | Static) -> Lookahead:
+    def lookahead(deeper: Lookahead | Horizon) -> Lookahead:
         reply, chances = np.zeros((2, 5), np.float32)
         return Lookahead(greedy, new_boards(), reply, chances, deeper)
 
     room = np.zeros(MAX_NODES), np.zeros((MAX_NODES, 5), np.float32), np.zeros(MAX_NODES, np.int64)
-    deeper = lookahead(lookahead(static)) if plies > 1 else static
+    deeper = lookahead(lookahead(horizon)) if plies > 1 else horizon
     return Search(new_plays(), network, deeper, plies, *room)

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from tdgym import jit, splitmix
 from tdgym.agents.backgammon.network import Chances, Network, flip
-from tdgym.agents.backgammon.search import Greedy
-from tdgym.agents.learning.schedules import Clock, Curve, Schedule
+from tdgym.agents.backgammon.search import OnePly
+from tdgym.agents.learning.schedules import Clock, Course, Schedule
 from tdgym.envs.backgammon.board import Board, copy_board, new_boards, points_won, turn_round
 from tdgym.envs.backgammon.plays import Dice, new_plays
 from tdgym.envs.backgammon.position import START
@@ -22,7 +22,7 @@ RECORD = 256  # turns. A longer game is learned from in parts.
 class SelfPlay(NamedTuple):
     """Plays greedily for both sides. Game number i has the same dice, whatever came before it."""
 
-    greedy: Greedy
+    greedy: OnePly
     start: Board
     board: Board
     record: NDArray[np.int8]  # the boards left by each turn
@@ -36,7 +36,7 @@ class SelfPlay(NamedTuple):
         """Learn from as many games as the logs have room for."""
         for game in range(len(points)):
             self.seed(key, self.clock.episodes)
-            dice, _ = opening_roll(self.random.below(30))
+            dice, _ = opening_roll(self.random.integers(30))
             points[game], turns[game] = self.play(dice, True)
             self.clock.episodes += 1
             self.clock.steps += turns[game]
@@ -47,7 +47,7 @@ class SelfPlay(NamedTuple):
         """Play from `start` without learning. Dice with a count of 0 are rolled for each game."""
         for game in range(len(points)):
             self.seed(key, self.clock.episodes)
-            first = dice if dice[2] else roll_of(self.random.below(36))
+            first = dice if dice[2] else roll_of(self.random.integers(36))
             points[game], turns[game] = self.play(first, False)
             self.clock.episodes += 1
 
@@ -70,7 +70,7 @@ class SelfPlay(NamedTuple):
                 copy_board(after, self.record[0])
                 recorded = 1
             turn_round(after, self.board)
-            dice = roll_of(self.random.below(36))
+            dice = roll_of(self.random.integers(36))
 
     def learn(self, recorded: int) -> None:
         """Move each board's value to its λ-return, from the last back. `G` starts as the last's."""
@@ -83,10 +83,10 @@ class SelfPlay(NamedTuple):
                 G[outcome] = (1 - lam) * network.outputs.y[0, outcome] + lam * G[outcome]
 
 
-def new_self_play(network: Network, alpha: Curve, lam: Curve) -> SelfPlay:
+def new_self_play(network: Network, alpha: Course, lam: Course) -> SelfPlay:
     clock, random = Clock(), Random(np.zeros(1, np.uint64))
     boards = START.board(), new_boards(), new_boards(RECORD)
     rates = Schedule(alpha, clock), Schedule(lam, clock)
     return SelfPlay(
-        Greedy(network, new_plays()), *boards, np.zeros(5, np.float32), *rates, clock, random
+        OnePly(network, new_plays()), *boards, np.zeros(5, np.float32), *rates, clock, random
     )

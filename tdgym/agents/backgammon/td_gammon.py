@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import asdict
-from os import PathLike
 from typing import Any, Self
 
 import gymnasium as gym
@@ -12,28 +11,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import checks, splitmix
-from tdgym.agents.agent import overrides
 from tdgym.agents.backgammon.analyst import Advice, Analyst, Chances, DiceLeft, FirstMove, Turn
 from tdgym.agents.backgammon.network import Design
 from tdgym.agents.backgammon.search import MAX_PLIES, Search, new_search
 from tdgym.agents.backgammon.training import ROUND, Team
-from tdgym.agents.evaluation import episodes as evaluation
-from tdgym.agents.evaluation.chooser import Actor, Player
+from tdgym.agents.evaluation.chooser import Actor, Chooser
 from tdgym.agents.evaluation.episodes import MAX_WORKERS
 from tdgym.agents.evaluation.scores import Evaluation
 from tdgym.agents.evaluation.trials import MAX_EPISODES
 from tdgym.agents.learning import pacing
 from tdgym.agents.learning.history import History
-from tdgym.agents.learning.locking import LearningLock
-from tdgym.agents.learning.schedules import Decay, Dial
-from tdgym.agents.plain import Savable
-from tdgym.agents.policies.choices import all_legal
+from tdgym.agents.learning.schedules import Automatic, Clock, Decay, Scheduler
+from tdgym.agents.player import Place, Player, bound
 from tdgym.agents.policies.masks import SeenMasks
-from tdgym.agents.saving import description, opening
+from tdgym.agents.saving import description
 from tdgym.agents.saving.archive import Archive
 from tdgym.envs.backgammon.board import N_ACTIONS, new_boards
 from tdgym.envs.backgammon.position import Play, Position, checked_dice, checked_position
 from tdgym.errors import DivergenceError
+from tdgym.settings import Settled
 from tdgym.wrappers import layers
 from tdgym.wrappers.observations import Observations
 from tdgym.wrappers.tesauro_features import is_backgammon
@@ -45,7 +41,7 @@ REMEMBERED = 100_000  # games in the history
 type Roll = Sequence[int]
 
 
-class TDGammon(Savable):
+class TDGammon(Settled, Player):
     """A network that learns backgammon by TD(lambda), from greedy games against itself.
 
         G = (1 − λ) v(s') + λ G'        w += α (G − v(s)) ∇v(s)
@@ -83,7 +79,6 @@ class TDGammon(Savable):
         plies: int = 1,
         seed: int | None = None,
     ) -> None:
-        self._lock = LearningLock()
         self._env = gym.make(BACKGAMMON) if env is None else env
         if not is_backgammon(self._env):
             raise ValueError(
@@ -98,7 +93,10 @@ class TDGammon(Savable):
             checks.flag("gammons", gammons),
             checks.flag("race_net", race_net),
         )
-        self._alpha, self._lam = Dial("alpha", checks.not_negative), Dial("lam", checks.fraction)
+        self._alpha, self._lam = (
+            Scheduler("alpha", checks.not_negative, Clock()),
+            Scheduler("lam", checks.fraction, Clock()),
+        )
         self.alpha, self.lam, self.plies = alpha, lam, plies
         self._seed, self._store = checks.seed(seed), self._design.new_store()
         self._design.randomise(self._store, np.random.default_rng(self._seed))
@@ -127,26 +125,21 @@ class TDGammon(Savable):
                 False, learning stops.
             every: The steps or episodes between callbacks. By default a hundredth of the whole.
         """
-        unit, budget, every = pacing.budget({"steps": steps, "episodes": episodes}, callback, every)
-        workers, done = checks.whole("workers", workers, high=MAX_WORKERS), 0
-        with (
-            self._lock.learning(),
-            closing(self._team(workers)) as team,
-            pacing.progress_bar(progress, "learning", budget, unit) as report,
-        ):
-            while done < budget:
-                # One worker can stop at any game. Several stop between rounds, so that a callback
-                # changes nothing.
-                due = min(done - done % every + every, budget) if callback else budget
-                left = (due if workers == 1 else budget) - done
-                games = min(
-                    ROUND * workers, left if unit == "episodes" else max(left // 200, workers)
-                )
-                with self._lock.burst(), pacing.interrupt_held():
-                    turns = self._train(team, games)
-                report(done := done + (games if unit == "episodes" else turns))
-                if callback and done >= due and pacing.says_stop(callback(self)):
-                    break
+        budget = pacing.budget({"steps": steps, "episodes": episodes}, callback, every)
+        workers, in_games = (
+            checks.whole("workers", workers, high=MAX_WORKERS),
+            budget.unit == "episodes",
+        )
+
+        def run(due: int, left: int, interrupted: list[Any]) -> None:
+            # One worker can stop at any game. Several stop between rounds, so that a callback
+            # changes nothing.
+            left = due if workers == 1 else left
+            self._train(team, min(ROUND * workers, left if in_games else max(left // 200, workers)))
+
+        work = pacing.Work(lambda: self.games if in_games else self.steps, run)
+        with closing(self._team(workers)) as team:
+            pacing.spend(budget, work, self._lock, progress, bound(callback, self))
         return self
 
     def choose(self, position: Position | str, dice: Roll, plies: int | None = None) -> Play | None:
@@ -191,44 +184,35 @@ class TDGammon(Savable):
         points, turns = np.hstack(logs).astype(np.int64)
         return Evaluation(points.astype(np.float64), turns, np.zeros(games, bool))
 
-    def act(self, observation: Any, info: dict[str, Any] | None = None) -> int:
-        return self._player().act(observation, None, False)
-
-    def predict(
-        self,
-        observation: Any,
-        state: Any = None,
-        episode_start: Any = None,
-        deterministic: bool = False,
-        action_masks: Any = None,
-    ) -> tuple[NDArray[np.int64], Any]:
-        return self._player().actions(observation, None, False), state
-
     def as_opponent(self) -> Search:
         """The compiled player that an environment uses when it is given this agent."""
         return new_search(self._design.network(self._store), self.plies)
 
-    def save(self, path: str | PathLike[str], *, history: bool = True) -> None:
-        """Write everything to one .npz file, replacing an earlier file only once it is whole."""
+    def save(self, path: Place, *, history: bool = True) -> None:
+        """As for any player. Without its `history`, the file is much smaller."""
+        with self._lock.paused():
+            archive = self._archive()
+        if not history:
+            History(self.env).save(archive)
+        archive.write(path)
+
+    def _described(self) -> description.Description:
         env = description.describe(self.env)
         if not env["known"]:  # the weights owe nothing to it, so they open all the same
             env = description.describe(gym.make(BACKGAMMON))
             env["settings"]["opponent"] = None
-        archive = opening.begin(self, env)
-        with self._lock.paused():
-            archive.arrays |= {"games": self.games, "steps": self.steps}
-            archive.put("weights", **self.weights)
-            (self.history if history else History(self.env)).save(archive)
-        archive.write(path)
+        return env
 
-    @classmethod
-    def restored(cls, archive: Archive, env: layers.Env) -> Self:
-        agent = cls(env, **opening.settings_in(archive, cls))
-        for name, array in agent._design.arrays(agent._store).items():
+    def _write(self, archive: Archive) -> None:
+        archive.arrays |= {"games": self.games, "steps": self.steps}
+        archive.put("weights", **self.weights)
+        self.history.save(archive)
+
+    def _read(self, archive: Archive) -> None:
+        for name, array in self._design.arrays(self._store).items():
             array[:] = archive.array(f"weights.{name}", np.float32, array.shape)
-        agent.games, agent.steps = (archive.number(n, int, 0, 2**62) for n in ("games", "steps"))
-        agent.history.load(archive)
-        return agent
+        self.games, self.steps = (archive.number(n, int, 0, 2**62) for n in ("games", "steps"))
+        self.history.load(archive)
 
     @property
     def weights(self) -> dict[str, NDArray[np.float32]]:
@@ -287,10 +271,10 @@ class TDGammon(Savable):
         vars(self).update(state, _threads=threading.local())
 
     def _team(self, workers: int) -> Team:
-        return Team(self._design, self._alpha.curve, self._lam.curve, workers)
+        return Team(self._design, self._alpha.schedule.course, self._lam.schedule.course, workers)
 
-    def _train(self, team: Team, games: int) -> int:
-        """Learn from a round of games, and return their turns."""
+    def _train(self, team: Team, games: int) -> None:
+        """Learn from a round of games."""
         learned, started = self._store.copy(), self.history.age()
         points, turns = team.train(learned, _key(self.seed, 0), self.games, self.steps, games)
         if not np.abs(learned).max() < 1e4:
@@ -304,7 +288,6 @@ class TDGammon(Savable):
         times = np.linspace(started, self.history.age(), games + 1)[1:]
         self.history.extend(points.astype(np.float64), turns.astype(np.int64), times)
         self.history.keep_last(REMEMBERED)
-        return int(turns.sum())
 
     def _depth(self, plies: int | None) -> int:
         return self.plies if plies is None else checks.whole("plies", plies, high=MAX_PLIES)
@@ -317,26 +300,24 @@ class TDGammon(Savable):
         analyst: Analyst = self._threads.analyst
         return analyst
 
-    def _player(self) -> Player:
-        if not hasattr(self._threads, "player"):
-            self._threads.player = self._new_player()
-        player: Player = self._threads.player
-        return player
+    @property
+    def _chooser(self) -> Any:  # type: ignore[override]
+        if not hasattr(self._threads, "chooser"):
+            self._threads.chooser = self._new_chooser()
+        return self._threads.chooser
 
-    def _players(self) -> evaluation.NewPlayer | None:
-        return None if overrides(self, TDGammon, "predict") else self._new_player
-
-    def _new_player(self) -> Player:
-        policy = FirstMove(self.as_opponent(), all_legal(N_ACTIONS), splitmix.stream(0, 0))
-        parts: Any = 0, policy, Turn(new_boards(), DiceLeft())  # it has no use for linear values
+    def _new_chooser(self) -> Chooser:
+        policy = FirstMove(self.as_opponent(), splitmix.stream(0, 0))
+        turn = Turn(new_boards(), DiceLeft(), np.ones(N_ACTIONS, bool))
+        parts: Any = 0, policy, turn  # it has no use for linear values
         space = self.env.observation_space
-        return Player(Actor(*parts), Observations(space), 0, SeenMasks(space, N_ACTIONS, False))
+        return Chooser(Actor(*parts), Observations(space), 0, SeenMasks(space, N_ACTIONS, False))
 
 
-def _set(dial: Dial, rate: float | Decay) -> None:
-    if callable(rate):
-        raise ValueError(f"{dial.name} must be a number, or a schedule such as LinearDecay")
-    dial.set(rate)
+def _set(scheduler: Scheduler, rate: float | Decay) -> None:
+    if callable(rate) or isinstance(rate, Automatic):
+        raise ValueError(f"{scheduler.name} must be a number, or a schedule such as LinearDecay")
+    scheduler.set(rate)
 
 
 def _key(seed: int, purpose: int) -> int:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tdgym import jit
 from tdgym.agents.backgammon.network import Design
 from tdgym.agents.backgammon.self_play import SelfPlay, new_self_play
-from tdgym.agents.learning.schedules import Curve
+from tdgym.agents.learning.schedules import Course
 from tdgym.envs.backgammon.plays import Dice
 from tdgym.envs.backgammon.position import Position
 
@@ -22,7 +22,7 @@ type Log = tuple[NDArray[np.int8], NDArray[np.int32]]  # each game's points and 
 class Team:
     """Workers, each with a copy of the weights and a thread."""
 
-    def __init__(self, design: Design, alpha: Curve, lam: Curve, workers: int) -> None:
+    def __init__(self, design: Design, alpha: Course, lam: Course, workers: int) -> None:
         self.stores = [design.new_store() for _ in range(workers)]
         self.players = [new_self_play(design.network(store), alpha, lam) for store in self.stores]
         self.pool = ThreadPoolExecutor(workers)

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import jit
-from tdgym.agents.learning.learner import BAD_OBSERVATION
-from tdgym.agents.policies.choices import Policy
 from tdgym.agents.policies.masks import SeenMasks, checked_mask
+from tdgym.agents.policies.policy import Policy
 from tdgym.agents.values.features import Features
-from tdgym.agents.values.weights import Values
+from tdgym.agents.values.rows import Rows
+from tdgym.agents.values.weights import Values, Weights
+from tdgym.wrappers import layers
 from tdgym.wrappers.observations import Observations
 
 
@@ -27,23 +28,26 @@ class Actor(NamedTuple):
     policy: Policy
     x: Features
 
-    def act(self, observation: NDArray[Any], explore: bool) -> int:
+    def act(self, observation: NDArray[Any], explore: bool) -> tuple[bool, int]:
+        """Whether the observation can be used, and the action."""
         if not self.x.read(observation):
-            return BAD_OBSERVATION
-        return self.policy.choose(self.x) if explore else self.policy.best(self.x)
+            return False, 0
+        return True, self.policy.choose(self.x) if explore else self.policy.best(self.x)
 
     def act_rows(
         self, rows: NDArray[Any], masks: NDArray[np.bool_], explore: bool, out: NDArray[np.int64]
     ) -> int:
         for row in range(len(rows)):
-            for action in range(len(self.policy.legal)):
-                self.policy.legal[action] = masks[row, action]
-            out[row] = self.act(rows[row], explore)
-            if out[row] == BAD_OBSERVATION:
+            for action in range(len(self.x.legal)):
+                self.x.legal[action] = masks[row, action]
+            valid, out[row] = self.act(rows[row], explore)
+            if not valid:
                 return row
         return -1
 
     def value_rows(self, rows: NDArray[Any], out: NDArray[np.float64]) -> int:
+        for action in range(len(self.x.legal)):
+            self.x.legal[action] = True
         for row in range(len(rows)):
             if not self.x.read(rows[row]):
                 return row
@@ -54,7 +58,7 @@ class Actor(NamedTuple):
         return -1
 
 
-class Player(jit.Portable):
+class Chooser(jit.Portable):
     """Drives an `Actor` from Python. Each thread needs its own.
 
     Args:
@@ -75,12 +79,12 @@ class Player(jit.Portable):
 
     def act(self, observation: Any, mask: Any, explore: bool) -> int:
         """The action for one observation."""
-        flat, legal = self.inputs.one(observation), self.actor.policy.legal
+        flat, legal = self.inputs.one(observation), self.actor.x.legal
         legal[:] = True if mask is None else checked_mask(mask, legal.shape)
         if self.consult:
             self.consult(self.actor.policy, observation, explore)
-        action = self._act(flat, explore)
-        if action == BAD_OBSERVATION:
+        valid, action = self._act(flat, explore)
+        if not valid:
             raise self.inputs.reject(flat)
         return action + self.first_action
 
@@ -109,7 +113,7 @@ class Player(jit.Portable):
     def _legal(self, rows: NDArray[Any], shape: tuple[int, ...], masks: Any) -> NDArray[np.bool_]:
         if masks is None:
             return self.masks.usual(rows)
-        n = len(self.actor.policy.legal)
+        n = len(self.actor.x.legal)
         single = len(rows) == 1 and np.shape(masks) in ((n,), (1, n))
         legal = checked_mask(masks, np.shape(masks) if single else (*shape, n))
         return np.ascontiguousarray(legal.reshape(-1, n))
@@ -122,13 +126,25 @@ class Player(jit.Portable):
             raise self.inputs.reject(rows[refused])
         return out.reshape(*batch_shape, columns)
 
+    def greedy_rules(self, env: layers.Env) -> Any:
+        """Rules that also play as it does at its greediest, if the encoder of its rows has any."""
+        encoder, x, values = layers.encoder(env), self.actor.x, self.actor.values
+        if (
+            encoder
+            and isinstance(x, Rows)
+            and isinstance(values, Weights)
+            and not layers.unknown_layer(env)
+        ):
+            return encoder.greedy_rules(values.weights(), x.reading)
+        return None
+
     @cached_property
-    def _act(self) -> Callable[..., int]:
+    def _act(self) -> Callable[..., tuple[bool, int]]:
         return jit.bind(Actor.act, self.actor, self.inputs.blank(), True)
 
     @cached_property
     def _act_rows(self) -> Callable[..., int]:
-        masks, out = self.actor.policy.legal[None], np.zeros(1, np.int64)
+        masks, out = self.actor.x.legal[None], np.zeros(1, np.int64)
         return jit.bind(Actor.act_rows, self.actor, self.inputs.blank()[None], masks, True, out)
 
     @cached_property

@@ -12,7 +12,7 @@ import numpy as np
 from gymnasium.wrappers import RecordVideo
 
 from tdgym import checks
-from tdgym.agents.evaluation.chooser import Player
+from tdgym.agents.evaluation.chooser import Chooser
 from tdgym.agents.evaluation.scores import Evaluation
 from tdgym.agents.evaluation.trials import (
     MOST_AT_ONCE,
@@ -24,8 +24,7 @@ from tdgym.agents.evaluation.trials import (
 )
 from tdgym.agents.learning import pacing
 from tdgym.agents.saving import description
-from tdgym.envs import TASKS
-from tdgym.envs.base import NEVER
+from tdgym.envs.base import NEVER, TaskEnv
 from tdgym.envs.copying import discard, duplicate, recorders
 from tdgym.wrappers import layers
 
@@ -33,13 +32,13 @@ from tdgym.wrappers import layers
 DEFAULT_MAX_STEPS = 100_000
 MAX_WORKERS = 1024
 
-type NewPlayer = Callable[[], Player]
+type NewChooser = Callable[[], Chooser]
 type Worker = PythonTrials | CompiledTrials
 
 
 def evaluate(
     home: layers.Env,
-    new_player: NewPlayer | None,
+    new_chooser: NewChooser | None,
     predict: Callable[..., Any],
     explore: bool,
     episodes: int,
@@ -50,7 +49,7 @@ def evaluate(
     workers: int = 1,
     progress: bool = False,
 ) -> Evaluation:
-    """Judge an agent of the environment `home`, by its players or else by its `predict`."""
+    """Judge an agent of the environment `home`, by its choosers or else by its `predict`."""
     seeds, env = episode_seeds(checks.seed(seed), episodes), home if env is None else env
     threads = min(checks.whole("workers", workers, high=MAX_WORKERS), len(seeds))
     checks.single_env(env)
@@ -73,7 +72,7 @@ def evaluate(
             if thread:
                 stack.callback(discard, env := duplicate(env))
             team.append(
-                new_trials(env, new_player() if new_player else predict, explore, max_steps)
+                new_trials(env, new_chooser() if new_chooser else predict, explore, max_steps)
             )
         return _share(team, seeds, progress)
 
@@ -151,6 +150,5 @@ def _some(result: Evaluation, which: Any) -> Evaluation:
 
 def _step_limit(env: layers.Env) -> int:
     """The longest episode to allow when the user has set no limit of their own."""
-    name = layers.task_id(env)
-    ends_by_itself = name is not None and TASKS[name].time_limit is None
+    ends_by_itself = isinstance(env.unwrapped, TaskEnv) and env.unwrapped.always_ends
     return NEVER if ends_by_itself or layers.time_limits(env) else DEFAULT_MAX_STEPS

@@ -1,7 +1,8 @@
-"""Episodes without learning, in Python for any environment and compiled for our own."""
+"""Episodes without learning, in Python for any environment and compiled where that can be."""
 
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -9,18 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import checks, jit
-from tdgym.agents.evaluation.chooser import Actor, Player
+from tdgym.agents.evaluation.chooser import Actor, Chooser
 from tdgym.agents.evaluation.scores import Evaluation
 from tdgym.agents.learning import pacing
-from tdgym.agents.tetris.greedy import Greedy, shortcut
 from tdgym.splitmix import Random
-from tdgym.wrappers import compiled as world
-from tdgym.wrappers import layers
+from tdgym.wrappers import compiled, layers
 
 MAX_EPISODES, MOST_AT_ONCE = 10**7, 1024
 
 # Takes an observation and its mask or None, and gives an action.
-type Chooser = Callable[[Any, Any], int]
+type Choose = Callable[[Any, Any], int]
 type Seeds = NDArray[np.uint64]
 
 
@@ -31,7 +30,7 @@ def episode_seeds(seed: int, episodes: int) -> Seeds:
     return np.asarray(words, np.uint64).reshape(-1, 2)
 
 
-def by_predict(predict: Callable[..., Any], explore: bool) -> Chooser:
+def by_predict(predict: Callable[..., Any], explore: bool) -> Choose:
     """What chooses by a method like Stable-Baselines3's `predict`."""
 
     def choose(observation: Any, mask: Any) -> int:
@@ -42,7 +41,7 @@ def by_predict(predict: Callable[..., Any], explore: bool) -> Chooser:
 
 
 def episode(
-    env: layers.Env, choose: Chooser, seed: Any, max_steps: int
+    env: layers.Env, choose: Choose, seed: Any, max_steps: int
 ) -> Iterator[tuple[float, int, bool]]:
     """Play one. At each state, yield the return and steps so far, and whether it has terminated."""
     observation, info = env.reset(seed=int(seed))
@@ -56,24 +55,24 @@ def episode(
 
 
 class PythonTrials:
-    """Plays by a player, or else by a `predict` method. `explore` is for a random policy."""
+    """Plays by a chooser, or else by a `predict` method. `explore` is for a random policy."""
 
     def __init__(
-        self, env: layers.Env, chooser: Player | Callable[..., Any], explore: bool, max_steps: int
+        self, env: layers.Env, chooser: Chooser | Callable[..., Any], explore: bool, max_steps: int
     ) -> None:
         self.env, self.max_steps = env, max_steps
-        self._player = chooser if isinstance(chooser, Player) else None
-        self._choose: Chooser = (
+        self._chooser = chooser if isinstance(chooser, Chooser) else None
+        self._choose: Choose = (
             partial(chooser.act, explore=explore)
-            if isinstance(chooser, Player)
+            if isinstance(chooser, Chooser)
             else by_predict(chooser, explore)
         )
 
     def play(self, seeds: Seeds, out: Evaluation) -> Iterator[int]:
         """Fill `out`. Whenever it is up to date, yield the steps of the latest episode."""
         for i, (for_env, for_policy) in enumerate(seeds):
-            if self._player:
-                self._player.actor.policy.random.state[0] = for_policy
+            if self._chooser:
+                self._chooser.actor.policy.random.state[0] = for_policy
             for total, length, terminated in episode(
                 self.env, self._choose, for_env, self.max_steps
             ):
@@ -90,8 +89,8 @@ class Place(jit.Variables):
 class Trials(NamedTuple):
     """The compiled loop, for playing."""
 
-    world: world.World
-    actor: Actor | Greedy
+    env: compiled.CompiledEnv
+    actor: Actor
     random: Random  # the actor's
     explore: int
     generators: jit.Generators
@@ -103,21 +102,21 @@ class Trials(NamedTuple):
 
     def run(self, steps: int) -> bool:
         """Go on for so many steps, or to the end. Returns False on a bad observation."""
-        world, place = self.world, self.place
+        env, place = self.env, self.place
         while steps and place.episode < place.episodes:
             i = place.episode
             rng = jit.generator(self.generators, i)
             if not self.lengths[i]:
                 self.random.state[0] = self.policy_seeds[i]
-                world.reset(rng)
+                env.reset(rng)
             total, terminated, truncated = self.returns[i], False, False
             while steps and not (terminated or truncated):
-                action = self.actor.act(world.sensor.out, self.explore != 0)
-                if action < 0:
+                valid, action = self.actor.act(env.sensor.out, self.explore != 0)
+                if not valid:
                     return False
-                reward, terminated, truncated = world.step(action, rng)
+                reward, terminated, truncated = env.step(action, rng)
                 total, steps = total + reward, steps - 1
-            self.returns[i], self.lengths[i] = total, world.timer.elapsed
+            self.returns[i], self.lengths[i] = total, env.timer.elapsed
             self.truncated[i] = not terminated
             place.episode += terminated or truncated
         return True
@@ -126,17 +125,18 @@ class Trials(NamedTuple):
 class CompiledTrials:
     """Plays as `PythonTrials` would, by the environment's rules, and leaves it untouched."""
 
-    def __init__(self, env: layers.Env, player: Player, explore: bool, max_steps: int) -> None:
-        mirror, actor, self._inputs = world.Mirror(env), player.actor, player.inputs
-        game = mirror.masking(actor.policy.legal)
-        greedy: Any = None if explore else shortcut(env, actor)
+    def __init__(self, env: layers.Env, chooser: Chooser, explore: bool, max_steps: int) -> None:
+        bridge, actor, self._inputs = compiled.Bridge(env), chooser.actor, chooser.inputs
+        game, greedy = bridge.masking(actor.x.legal), None if explore else chooser.greedy_rules(env)
         if greedy:  # writing out the rows would take several times as long as choosing among them
-            game = mirror.world._replace(rules=greedy, sensor=world.Raw(game.state))
+            game = bridge.compiled._replace(rules=greedy, sensor=compiled.Raw(game.state))
         game.timer.limit = min(layers.time_limit(env), max_steps)
         logs: Any = (np.zeros(MOST_AT_ONCE, kind) for kind in (np.uint64, float, np.int64, bool))
         parts = game, greedy or actor, actor.policy.random, explore, jit.Generators(MOST_AT_ONCE)
         self._trials, self._pace = Trials._make((*parts, *logs, Place())), pacing.Pace()
-        self._run = jit.bind(Trials.run, self._trials, 0, nogil=True, exclusive=greedy is not None)
+        self._run = jit.bind(
+            Trials.run, self._trials, 0, nogil=True, exclusive=greedy is not None, strict=True
+        )
 
     def play(self, seeds: Seeds, out: Evaluation) -> Iterator[int]:
         trials, n = self._trials, len(seeds)
@@ -147,18 +147,21 @@ class CompiledTrials:
         while trials.place.episode < n:
             steps, started = self._pace.steps, time.monotonic()
             if not self._run(steps):
-                raise self._inputs.reject(trials.world.sensor.out)
+                raise self._inputs.reject(trials.env.sensor.out)
             if trials.place.episode < n:
                 self._pace.adjust(steps, time.monotonic() - started)
             out.returns[:], out.lengths[:] = trials.returns[:n], trials.lengths[:n]
             out.truncated[:] = trials.truncated[:n]
-            yield trials.world.timer.elapsed
+            yield trials.env.timer.elapsed
 
 
 def new_trials(
-    env: layers.Env, chooser: Player | Callable[..., Any], explore: bool, max_steps: int
+    env: layers.Env, chooser: Chooser | Callable[..., Any], explore: bool, max_steps: int
 ) -> PythonTrials | CompiledTrials:
     # Python functions set only the exploration and the fixed policies, which greedy play skips.
-    if isinstance(chooser, Player) and not ((explore and chooser.consult) or world.obstacle(env)):
-        return CompiledTrials(env, chooser, explore, max_steps)
+    if isinstance(chooser, Chooser) and not (
+        (explore and chooser.consult) or compiled.obstacle(env)
+    ):
+        with suppress(jit.Uncompilable):
+            return CompiledTrials(env, chooser, explore, max_steps)
     return PythonTrials(env, chooser, explore, max_steps)

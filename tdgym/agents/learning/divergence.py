@@ -4,13 +4,14 @@ import math
 from typing import NamedTuple
 
 from tdgym import jit
-from tdgym.agents.saving.archive import Archive
+from tdgym.agents.learning.schedules import Clock
 
 # How many times larger than any episode's return so far an error must be to count as divergence.
 MARGIN = 10.0
 # Failing agents make long episodes, whose returns would excuse anything. So where a step can
 # overshoot its target, an error of this many single rewards is enough.
 OVERSHOOT_MARGIN = 300.0
+SLACK = 1000.0
 DRIFT = 1.01  # how far one observation can move what counts as usual
 
 
@@ -21,27 +22,29 @@ class Scales(jit.Variables):
     unbroken_sum: float  # the same, running on through truncations as values do
     greatest_unbroken: float
     given_weight: float  # the largest that the user set
-    greatest_square: float  # of x · x
-    usual_square: float  # near its median, or 0 until it has been above 0
+    usual_square: float  # of x · x: near its median, or 0 until it has been above 0
 
 
-class Switch(jit.Variables):
+class Alarm(jit.Variables):
     on: bool
+    trace_gain: float  # how many times x a trace can grow to
+    error: float  # the latest
 
 
 @jit.trusted
-class Guard(NamedTuple):
+class DivergenceCheck(NamedTuple):
     """Judges each error against the values that the rewards and starting weights can explain."""
 
     scales: Scales
-    switch: Switch
+    alarm: Alarm
+    clock: Clock
     gamma: float
     most_active: int
-    trace_gain: float  # how many times x a trace can grow to
+    slack: float  # 1, or more for a rule whose errors may have other sources, such as a bonus
 
     def see_features(self, square: float) -> None:
-        if square > self.scales.greatest_square:
-            self.scales.greatest_square = square
+        if square > self.clock.greatest_square:
+            self.clock.greatest_square = square
 
     def see_step(self, square: float, square_next: float) -> None:
         """Take in x · x before and after a step."""
@@ -69,27 +72,17 @@ class Guard(NamedTuple):
 
     def limit(self, alpha: float) -> float:
         """The largest error that does not count as divergence."""
-        scales = self.scales
-        greatest_sum = math.sqrt(self.most_active * scales.greatest_square)  # bounds the sum of |x|
-        given = scales.given_weight * greatest_sum
+        scales, square = self.scales, self.clock.greatest_square
+        given = scales.given_weight * math.sqrt(self.most_active * square)  # that bounds Σ|x|
         limit = MARGIN * (scales.greatest_episode + given) + scales.greatest_unbroken
-        if alpha * scales.greatest_square * self.trace_gain > 2:
+        if alpha * square * self.alarm.trace_gain > 2:
             limit = min(limit, OVERSHOOT_MARGIN * scales.greatest_reward + MARGIN * given)
         # Sound weights give an unusually large observation a large error, and are jolted by it.
-        return limit * scales.greatest_square / (scales.usual_square or scales.greatest_square)
+        limit = limit * square / (scales.usual_square or square)
+        return self.slack * limit + (self.slack - 1)
 
     def alarmed(self, error: float, alpha: float) -> bool:
-        if abs(error) <= MARGIN * self.scales.greatest_reward or not self.switch.on:
+        self.alarm.error = error
+        if abs(error) <= MARGIN * self.scales.greatest_reward or not self.alarm.on:
             return False
         return not abs(error) <= self.limit(alpha)
-
-    def save(self, archive: Archive) -> None:
-        archive.put("scales", **{name: getattr(self.scales, name) for name in _NAMES})
-
-    def load(self, archive: Archive) -> None:
-        for name in _NAMES:
-            low = 1e-300 if name == "greatest_square" else 0
-            setattr(self.scales, name, archive.number(f"scales.{name}", float, low))
-
-
-_NAMES = Scales.dtype.names or ()

@@ -50,6 +50,10 @@ class History:
         recent = self._returns[-episodes:]
         return sum(recent) / len(recent) if recent else np.nan
 
+    def note(self) -> str:
+        """For a progress bar."""
+        return f"recent return {self.recent_return():,.4g}" if len(self) else ""
+
     def to_csv(self, path: str | PathLike[str]) -> None:
         """Write the log as Stable-Baselines3's `Monitor` does, which names it `*monitor.csv`."""
         header = json.dumps({"t_start": self.started, "env_id": self.env_id})

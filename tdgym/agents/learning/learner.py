@@ -1,142 +1,220 @@
 """One step of learning, as both the Python loop and the compiled loop take it."""
 
 import math
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import jit
-from tdgym.agents.learning.divergence import Guard
-from tdgym.agents.learning.schedules import Clock, Schedule
-from tdgym.agents.policies.choices import Policy
-from tdgym.agents.saving.archive import Archive
+from tdgym.agents.learning.divergence import DivergenceCheck
+from tdgym.agents.learning.schedules import AUTOMATIC, Clock, Schedule
+from tdgym.agents.policies.policy import Policy
 from tdgym.agents.values.features import Features
+from tdgym.agents.values.weights import Weights
+from tdgym.agents.values.window import NoWindow, Window
+from tdgym.splitmix import Random
 
-# What a kernel returns in place of an action. After the last three, nothing has changed.
-NO_ACTION, DIVERGED, BAD_OBSERVATION, BAD_REWARD, FULL = -1, -2, -3, -4, -5
+# How a step has gone. After the last three, nothing has changed.
+OK, DIVERGED, BAD_OBSERVATION, BAD_REWARD, FULL = range(5)
 
 
-class Transition(NamedTuple):
-    """One step of experience. A name alone is at time t, and one with `_next` at t + 1."""
+class Step(NamedTuple):
+    """What `update` learns from. A name alone is at time t, and one with `_next` at t + 1.
+
+    Attributes:
+        x: The features.
+        rng: The agent's own, with `random()`, `integers(n)` and `normal()`.
+        action: Counted from 0.
+        action_next: Chosen already, and then taken. At termination it is of no account.
+        discount: γ, or 0 at termination.
+        rho: The importance ratio of `action`, in prediction with a `behavior`. Otherwise 1.
+        greedy: In control, whether `action` was among the best when it was chosen.
+        q_next: In control, the value of `action_next`, or 0 at termination.
+        q_expected: Likewise, the mean value of the policy's choice there.
+        alpha: The step size.
+        alpha_limit: 1 / x·x, above which a step overshoots. If the user has set α, infinite.
+    """
 
     x: Features
-    action: int
-    rho: float  # how much `action` counts for an off-policy method's target policy
-    reward: float
     x_next: Features
+    rng: Random
+    action: int
+    action_next: int
+    reward: float
+    discount: float
+    rho: float
+    greedy: bool
+    q_next: float
+    q_expected: float
+    alpha: float
+    alpha_limit: float
     terminated: bool
     truncated: bool
 
 
-class Memory(Protocol):
-    """What a method keeps from step to step of an episode, as a `jit.trusted`."""
-
-    def forget(self) -> None:
-        """Start afresh, keeping what has been learned."""
-
-    def full(self) -> bool:
-        """Whether another step needs more room. If so, its `grown()` gives that."""
-
-    def save(self, archive: Archive) -> None:
-        """Add its contents to an archive."""
-
-    def loaded(self, archive: Archive) -> Self:
-        """The memory that was saved."""
-
-
-class Method(Protocol):
-    """A learning rule, as a `jit.trusted`."""
-
-    def update(self, memory: Any, policy: Any, step: Transition, alpha: float) -> tuple[float, int]:
-        """Learn from a step. Return the error, and the next action (any, if the episode ends)."""
-
-
 class Episode(jit.Variables):
+    running: bool
+    whole: bool  # whether the agent has been here since the reset
     total: float  # of the rewards, undiscounted
     length: int
-    whole: bool  # whether the agent has been here since the reset
     action: int  # chosen, and not yet learned from
     rho: float
-    error: float  # the last one that counted as divergence
+    greedy: bool
 
 
-class Normalising(jit.Variables):
-    on: bool  # whether the step size is to be divided by the greatest x · x
+@jit.trusted
+class Passing(NamedTuple):
+    """All that an episode's end clears."""
+
+    traced: tuple[Weights, ...]
+    carried: NDArray[np.float64]
+    window: Window | NoWindow
+
+    def forget(self) -> None:
+        for weights in self.traced:
+            weights.decay(0.0)
+        for i in range(len(self.carried)):
+            self.carried[i] = 0.0
+        self.window.clear()
+
+
+@jit.trusted
+class Alone(NamedTuple):
+    """For a learner that has the weights to itself."""
+
+    def take_turn(self, x: Features, episode: Episode) -> None:
+        pass
+
+    def give_way(self, x: Features, episode: Episode) -> None:
+        pass
+
+
+@jit.trusted
+class InTurn(NamedTuple):
+    """For one of the learners of a vector, which share the weights.
+
+    An `Estimate` must follow what the others move its value by. Otherwise each one's dutch
+    traces would repeat the others' changes, until they diverged.
+    """
+
+    values: Any
+    traced: tuple[Weights, ...]
+    carried: NDArray[np.float64]
+    estimates: int  # how many of the carried numbers are, at the front
+    n_values: int
+
+    def take_turn(self, x: Features, episode: Episode) -> None:
+        self.shift(1.0, x, episode)
+
+    def give_way(self, x: Features, episode: Episode) -> None:
+        for weights in self.traced:
+            weights.fold()  # so that the others see all that it has learned
+        if episode.running:
+            self.shift(-1.0, x, episode)
+
+    def shift(self, sign: float, x: Features, episode: Episode) -> None:
+        for i in range(self.estimates):
+            self.carried[i] += sign * self.values.value(x, episode.action % self.n_values)
 
 
 @jit.trusted
 class Learner(NamedTuple):
-    """Everything that a step of learning reads or changes."""
+    """Everything that a step of learning reads or changes.
 
-    method: Method
-    memory: Memory
+    Each observation's mask must be in `x_next.legal`. The methods that take an observation return
+    a status, and the action chosen for it.
+    """
+
+    rule: Any
+    passing: Passing
+    sharing: Alone | InTurn
     policy: Policy
     x: Features
     x_next: Features
     alpha: Schedule
-    normalising: Normalising
-    guard: Guard
+    gamma: float
+    check: DivergenceCheck
     clock: Clock
     episode: Episode
+    chooses_first: int  # whether the next action is chosen before the update
 
-    def begin(self, observation: NDArray[Any], whole: bool) -> int:
-        """Drop any unfinished episode, and choose the first action of a new one."""
+    def begin(self, observation: NDArray[Any], whole: bool) -> tuple[int, int]:
+        """Choose the first action of an episode."""
         if not self.x_next.read(observation):
-            return BAD_OBSERVATION
-        self.memory.forget()
-        self.episode.total, self.episode.length, self.episode.whole = 0.0, 0, whole
+            return BAD_OBSERVATION, 0
+        episode = self.episode
+        episode.running, episode.total, episode.length, episode.whole = True, 0.0, 0, whole
         self.x.copy(self.x_next)
-        return self.choose()
+        return OK, self.choose()
 
     def choose(self) -> int:
         """Choose an action for the present observation, in place of any chosen before."""
         return self.commit(self.policy.choose(self.x))
 
     def commit(self, action: int) -> int:
-        self.episode.action, self.episode.rho = action, self.policy.rho(self.x, action)
+        self.episode.action = action
+        self.episode.rho, self.episode.greedy = self.policy.judge(self.x, action)
         return action
-
-    def step_size_now(self) -> float:
-        alpha = self.alpha.now()
-        return alpha / self.guard.scales.greatest_square if self.normalising.on else alpha
 
     def observe(
         self, observation: NDArray[Any], reward: float, terminated: bool, truncated: bool
-    ) -> int:
+    ) -> tuple[int, int]:
         """Learn from the outcome of the chosen action, and choose the next."""
+        status = self.admit(observation, reward)
+        if status != OK:
+            return status, 0
+        numbers = self.prepare(reward, terminated, truncated)
+        step = Step(self.x, self.x_next, self.policy.random, *numbers)
+        error = float(self.rule.update(step))
+        return self.finish(error, step.action_next, step.alpha, terminated, truncated)
+
+    def admit(self, observation: NDArray[Any], reward: float) -> int:
         if not math.isfinite(reward):
             return BAD_REWARD
         if not self.x_next.read(observation):
             return BAD_OBSERVATION
-        if self.memory.full():
-            return FULL
+        return FULL if self.passing.window.full() else OK
 
-        episode, guard = self.episode, self.guard
-        guard.see_step(self.x.square(), self.x_next.square())
-        guard.see_reward(reward, terminated, truncated)
-        alpha = self.step_size_now()
-        self.clock.steps += 1
-        if reward < 0:
-            self.clock.paid = True
-        elif reward > 0:
-            self.clock.underrated = True
+    def prepare(self, reward: float, terminated: bool, truncated: bool) -> tuple[Any, ...]:
+        """Count a step, and return the numbers of its `Step`."""
+        episode, policy, clock = self.episode, self.policy, self.clock
+        self.sharing.take_turn(self.x, episode)
+        self.check.see_step(self.x.square(), self.x_next.square())
+        self.check.see_reward(reward, terminated, truncated)
+        alpha = self.alpha.now()
+        limit = 1 / clock.greatest_square if self.alpha.course.shape == AUTOMATIC else np.inf
+        clock.steps += 1
         episode.total += reward
         episode.length += 1
 
-        step = Transition(
-            self.x, episode.action, episode.rho, reward, self.x_next, terminated, truncated
-        )
-        error, action = self.method.update(self.memory, self.policy, step, alpha)
-        if action >= 0:
-            guard.see_offer(self.x_next.offset(action))
+        if not self.chooses_first:
+            action_next, q_next, q_expected = -1, np.nan, np.nan
+        elif terminated:
+            action_next, q_next, q_expected = policy.at_end(self.x_next), 0.0, 0.0
+        else:
+            action_next = policy.choose(self.x_next)
+            q_next, q_expected = policy.outlook(action_next)
+        discount = 0.0 if terminated else self.gamma
+        return (
+            episode.action, action_next, reward, discount, episode.rho, episode.greedy,
+            q_next, q_expected, alpha, limit, terminated, truncated,
+        )  # fmt: skip
 
-        if terminated or truncated:
+    def finish(
+        self, error: float, action_next: int, alpha: float, terminated: bool, truncated: bool
+    ) -> tuple[int, int]:
+        episode, ended = self.episode, terminated or truncated
+        if not (self.chooses_first or ended):
+            action_next = self.policy.choose(self.x_next)
+        if action_next >= 0 and not terminated:
+            self.check.see_offer(self.x_next.offset(action_next))
+        if ended:
             self.clock.episodes += episode.whole
-            action = episode.action = NO_ACTION
+            episode.running = False
+            self.passing.forget()
         else:
             self.x.copy(self.x_next)
-            self.commit(action)
-        if guard.alarmed(error, alpha):
-            episode.error = error
-            return DIVERGED
-        return action
+            self.commit(action_next)
+        self.sharing.give_way(self.x, episode)
+        return DIVERGED if self.check.alarmed(error, alpha) else OK, action_next

@@ -1,36 +1,33 @@
-"""The environment loop, in Python for any environment and compiled for our own.
+"""The environment loop, in Python for any environment and compiled where every layer can be.
 
 Both reset only when they are about to step, so stopping and resuming changes nothing.
 """
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import jit
-from tdgym.agents.learning.learner import DIVERGED, FULL, NO_ACTION, Learner
+from tdgym.agents.learning.learner import DIVERGED, FULL, OK, Learner
 from tdgym.agents.learning.stepper import Stepper
-from tdgym.wrappers.compiled import Mirror, World
-
-if TYPE_CHECKING:
-    from tdgym.agents.agent import Agent
+from tdgym.agents.policies.masks import MaskLog, NoLog
+from tdgym.wrappers.compiled import Bridge, CompiledEnv
 
 LOG_SIZE = 8192
 
 
 class PythonLoop:
-    """The loop that a user would write."""
+    """The loop that a user would write, for whatever has `act` and `observe`."""
 
-    def __init__(self, agent: Agent, stepper: Stepper) -> None:
+    def __init__(self, agent: Any, stepper: Stepper) -> None:
         self.agent, self.stepper = agent, stepper
-        stepper.compile()
 
     def run(self, steps: int, episodes: int, interrupted: list[Any]) -> None:
         """Go on for so many steps or episodes, whichever end first."""
         agent, env, stepper = self.agent, self.stepper.env, self.stepper
         observation, info = stepper.inputs.shaped(stepper.flat_observation()), stepper.info
-        ended = stepper.action == NO_ACTION
+        ended = stepper.action is None
         for _ in range(steps):
             if ended:
                 observation, info = env.reset()
@@ -49,80 +46,98 @@ class PythonLoop:
 class Training(NamedTuple):
     """The same loop for compiled code, with room to log the episodes of one burst."""
 
-    world: World
+    env: CompiledEnv
     learner: Learner
     generators: jit.Generators
+    masks: MaskLog | NoLog
     returns: NDArray[np.float64]
     lengths: NDArray[np.int64]
 
     def run(self, steps: int, episodes: int) -> int:
-        """Go on for so many steps or episodes. Returns the learner's last action or status."""
-        world, learner, rng = self.world, self.learner, jit.generator(self.generators, 0)
-        action, logged = learner.episode.action, 0
+        """Go on for so many steps or episodes. Returns the learner's last status."""
+        env, learner, episode = self.env, self.learner, self.learner.episode
+        rng, status, logged = jit.generator(self.generators, 0), OK, 0
         for _ in range(steps):
-            if action == NO_ACTION:
-                world.reset(rng)
-                action = learner.begin(world.sensor.out, True)
-                if action < 0:
+            if not episode.running:
+                env.reset(rng)
+                status = learner.begin(env.sensor.out, True)[0]
+                if status != OK:
                     break
-            if learner.memory.full():
+            if learner.passing.window.full():
                 return FULL
-            reward, terminated, truncated = world.step(action, rng)
-            action = learner.observe(world.sensor.out, reward, terminated, truncated)
-            if action < 0:
-                if learner.episode.action == NO_ACTION:
-                    self.returns[logged] = learner.episode.total
-                    self.lengths[logged] = learner.episode.length
-                    logged += 1
-                if action != NO_ACTION or logged == episodes:
-                    break
-        return action
+            self.masks.note(env.sensor.out, learner.x.legal)
+            reward, terminated, truncated = env.step(episode.action, rng)
+            status = learner.observe(env.sensor.out, reward, terminated, truncated)[0]
+            if not episode.running:
+                self.returns[logged], self.lengths[logged] = episode.total, episode.length
+                logged += 1
+            if status != OK or logged == episodes:
+                break
+        return status
 
 
 class CompiledLoop:
-    """Runs `Training`, and leaves agent and environment as the Python loop would have."""
+    """Runs `Training`, and leaves agent and environment as the Python loop would have.
+
+    Raises:
+        Uncompilable: When it is made, or from `run` after an edit.
+    """
 
     def __init__(self, stepper: Stepper) -> None:
-        self.stepper = stepper
-        self.mirror = Mirror(stepper.env)
+        self.stepper, self.bridge = stepper, Bridge(stepper.env)
         self.returns, self.lengths = np.zeros(LOG_SIZE), np.zeros(LOG_SIZE, np.int64)
         self.generators = jit.Generators(1)
         self._bind()
 
     def _bind(self) -> None:
-        self._learner = self.stepper.learner
-        world = self.mirror.masking(self._learner.policy.legal)
-        training = Training(world, self._learner, self.generators, self.returns, self.lengths)
-        self.kernel = jit.bind(Training.run, training, 0, 0, nogil=True, exclusive=True)
+        learner = self._learner = self.stepper.learner
+        env = self.bridge.masking(learner.x_next.legal)
+        masks = self.stepper.masks.log() if self.bridge.masks else NoLog()
+        self.training = Training(env, learner, self.generators, masks, self.returns, self.lengths)
+        options = {"nogil": True, "exclusive": True, "strict": True}
+        self.kernel = jit.bind(Training.run, self.training, 0, 0, **options)
 
     def run(self, steps: int, episodes: int, interrupted: list[Any]) -> None:
         """Go on for at most so many steps or episodes."""
-        stepper, mirror, history = self.stepper, self.mirror, self.stepper.history
-        if stepper.learner.memory.full():
+        stepper, bridge, out = self.stepper, self.bridge, self.bridge.compiled.sensor.out
+        if stepper.learner.passing.window.full():
             stepper.grow()
         if self._learner is not stepper.learner:
             self._bind()
-        clock, started = self._learner.clock, history.age()
-        steps_before, episodes_before = clock.steps, clock.episodes
-        carried = 0 if stepper.action == NO_ACTION else self._learner.episode.length
-
-        if stepper.masked:  # the world gives its own masks, if any
+        if stepper.masked:  # the environment gives its own masks, if any
             stepper.allow(None)
-        stepper.masked = mirror.masks
-        mirror.pull()
-        self.generators.seed(0, mirror.task.np_random)
-        status = self.kernel(steps, min(episodes, LOG_SIZE))
-        mirror.push()
-        stepper.catch_up(mirror.world.sensor.out)
+        stepper.masked = bridge.masks
+        bridge.pull()
+        out[:] = stepper.flat_observation()
+        self.generators.seed(0, bridge.task.np_random)
 
-        if logged := clock.episodes - episodes_before:
-            # Compiled code reads no clock, so the burst's time is shared out by steps.
-            lengths = self.lengths[:logged]
-            pace = (history.age() - started) / (clock.steps - steps_before)
-            times = started + pace * (lengths.cumsum() - carried)
-            history.extend(self.returns[:logged], lengths, times)
+        clock = self._learner.clock
+        carried = 0 if stepper.action is None else self._learner.episode.length
+        before = stepper.history.age(), clock.steps, clock.episodes, carried
+        try:
+            status = self.kernel(steps, min(episodes, LOG_SIZE))
+        except jit.Uncompilable:
+            raise
+        except BaseException:
+            self._hand_back(*before)
+            stepper.abandon()
+            raise
+        self._hand_back(*before)
         if status == DIVERGED:
             stepper.raise_divergence()
-        if status < NO_ACTION and status != FULL:
+        if status not in (OK, FULL):
             stepper.mark = None
-            raise stepper.inputs.reject(mirror.world.sensor.out)
+            raise stepper.inputs.reject(out)
+
+    def _hand_back(self, started: float, steps: int, episodes: int, carried: int) -> None:
+        stepper, clock = self.stepper, self._learner.clock
+        self.bridge.push()
+        stepper.catch_up(self.bridge.compiled.sensor.out)
+        if self.bridge.masks:
+            stepper.info = {"action_mask": self._learner.x.legal.copy()}
+        if logged := clock.episodes - episodes:
+            # Compiled code reads no clock, so the burst's time is shared out by steps.
+            lengths = self.lengths[:logged]
+            pace = (stepper.history.age() - started) / (clock.steps - steps)
+            times = started + pace * (lengths.cumsum() - carried)
+            stepper.history.extend(self.returns[:logged], lengths, times)

@@ -3,32 +3,88 @@
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, nullcontext
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tdgym import checks
+from tdgym.agents.learning.locking import LearningLock
 
 BURST_SECONDS = 0.05
 # A request to terminate, and the closing of the terminal, which Windows has no signal for.
 ENDINGS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
 
 
-def budget(given: dict[str, Any], callback: Any, every: int | None = None) -> tuple[str, int, int]:
-    """Check the arguments of `learn`. Returns the unit, the budget and `every`."""
+class Budget(NamedTuple):
+    unit: str
+    amount: int
+    every: int  # between callbacks
+
+
+class Work(NamedTuple):
+    """What a player does in `learn`.
+
+    Attributes:
+        count: How much it has done in its life, in the budget's unit.
+        run: Does a burst. It is given how much is left until the next callback and until the end,
+            and a list that is empty until Ctrl-C.
+        note: Says how it is going.
+        ready: Whatever must come before a burst, and can be interrupted.
+        begin: Likewise, before the first.
+    """
+
+    count: Callable[[], int]
+    run: Callable[[int, int, list[Any]], None]
+    note: Callable[[], str] = str
+    ready: Callable[[], None] = lambda: None
+    begin: Callable[[], None] = lambda: None
+
+
+def budget(given: dict[str, Any], callback: Any, every: int | None = None) -> Budget:
+    """Check the arguments of `learn`."""
     chosen = [unit for unit, amount in given.items() if amount is not None]
     if len(chosen) != 1:
         raise ValueError("learn needs either a number of {} or {}=, and not both".format(*given))
     amount = checks.whole(chosen[0], given[chosen[0]], low=0)
     if not (callback is None or callable(callback)):
         raise TypeError(f"callback must be a function of the agent, not {callback!r}")
-    return chosen[0], amount, -(-amount // 100) if every is None else checks.whole("every", every)
+    every = -(-amount // 100) if every is None else checks.whole("every", every)
+    return Budget(chosen[0], amount, every)
 
 
-def says_stop(answer: Any) -> bool:
-    """Whether a callback has returned False."""
-    return isinstance(answer, bool | np.bool_) and not answer
+def spend(
+    budget: Budget,
+    work: Work,
+    lock: LearningLock,
+    progress: bool,
+    callback: Callable[[], Any] | None,
+    holds_lock: bool = True,
+) -> None:
+    """Do some work until the budget is spent, or a callback returns False.
+
+    Other threads get their turn between bursts. If it is not for this to hold the lock, the work
+    takes it whenever it changes the player.
+    """
+    unit, amount, every = budget
+    burst = lock.burst if holds_lock else nullcontext
+    with lock.learning(), progress_bar(progress, "learning", amount, unit) as report:
+        work.begin()
+        done = 0
+        while done < amount:
+            due = min(done - done % every + every, amount) if callback else amount
+            before = work.count()
+            with burst():
+                work.ready()
+                with interrupt_held() as interrupted:
+                    work.run(due - done, amount - done, interrupted)
+            done += work.count() - before
+            if progress:
+                report(done, work.note())
+            if callback and done >= due:
+                answer = callback()
+                if isinstance(answer, bool | np.bool_) and not answer:
+                    break
 
 
 class Pace:

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar, NamedTuple
+from dataclasses import KW_ONLY, asdict, dataclass
+from typing import Any, ClassVar, NamedTuple, NoReturn
 
 from tdgym import checks, jit
 
-CONSTANT, LINEAR, EXPONENTIAL, HARMONIC, SETTLING, UNLESS_OPTIMISTIC = range(6)
+CONSTANT, LINEAR, EXPONENTIAL, HARMONIC, AUTOMATIC = range(5)
 
 
 @dataclass(frozen=True)
@@ -49,10 +49,47 @@ class HarmonicDecay(Decay):
     shape = HARMONIC
 
 
-DECAYS = {cls.__name__: cls for cls in (LinearDecay, ExponentialDecay, HarmonicDecay)}
+@dataclass(frozen=True)
+class Automatic:
+    """A step size of `scale` / x·x for `steady_steps`, which then falls as 1/√t.
 
-# A function takes the number of steps learned so far.
-type Rate = float | Decay | Callable[[int], float]
+    x·x is the greatest seen so far. This is what `alpha` is by default.
+    """
+
+    scale: float
+    steady_steps: int
+
+    def __post_init__(self) -> None:
+        scale = checks.not_negative("scale", self.scale)
+        vars(self).update(scale=scale, steady_steps=checks.whole("steady_steps", self.steady_steps))
+
+
+SCHEDULES = {cls.__name__: cls for cls in (LinearDecay, ExponentialDecay, HarmonicDecay, Automatic)}
+
+
+@dataclass
+class Unsaved:
+    """Stands in for a Python function, which a file cannot hold."""
+
+    name: str
+
+    def __call__(self, *arguments: Any) -> NoReturn:
+        raise ValueError(
+            f"{self.name} was a Python function, which is not saved: set agent.{self.name} again"
+        )
+
+
+def to_json(setting: Any) -> Any:
+    if isinstance(setting, Decay | Automatic):
+        return {"kind": type(setting).__name__, **asdict(setting)}
+    return {"kind": "function"} if callable(setting) else setting
+
+
+def from_json(name: str, value: Any) -> Any:
+    if not isinstance(value, dict) or "kind" not in value:
+        return value
+    kind = (fields := dict(value)).pop("kind")
+    return Unsaved(name) if kind == "function" else SCHEDULES[kind](**fields)
 
 
 class Clock(jit.Variables):
@@ -60,11 +97,10 @@ class Clock(jit.Variables):
 
     steps: int
     episodes: int
-    paid: bool  # whether a reward has been negative
-    underrated: bool  # whether one has been positive, or a weight has been set negative
+    greatest_square: float  # of x · x
 
 
-class Curve(jit.Variables):
+class Course(jit.Variables):
     shape: int
     start: float
     end: float
@@ -76,59 +112,75 @@ class Curve(jit.Variables):
 class Schedule(NamedTuple):
     """A rate, as compiled code reads it."""
 
-    curve: Curve
+    course: Course
     clock: Clock
 
     def now(self) -> float:
-        curve = self.curve
-        if curve.shape == CONSTANT:
-            return curve.start
-        if curve.shape == UNLESS_OPTIMISTIC:
-            return 0.0 if self.clock.paid and not self.clock.underrated else curve.start
-        done = (self.clock.episodes if curve.in_episodes else self.clock.steps) / curve.length
-        if curve.shape == SETTLING:
-            return min(curve.end, curve.start / math.sqrt(max(done, 1.0)))
+        return self.after(self.clock.steps)
+
+    def get(self) -> float:
+        """As a rule reads it, in the update of a step that has been counted already."""
+        return self.after(self.clock.steps - 1)
+
+    def after(self, steps: int) -> float:
+        course = self.course
+        if course.shape == CONSTANT:
+            return course.start
+        done = (self.clock.episodes if course.in_episodes else steps) / course.length
+        if course.shape == AUTOMATIC:
+            rate = min(course.end, course.start / math.sqrt(max(done, 1.0)))
+            return rate / self.clock.greatest_square
         if done >= 1:
-            return curve.end
-        if curve.shape == LINEAR:
-            return curve.start + done * (curve.end - curve.start)
-        if curve.shape == EXPONENTIAL:
-            return float(curve.start * (curve.end / curve.start) ** done)
-        return 1 / ((1 - done) / curve.start + done / curve.end)
+            return course.end
+        if course.shape == LINEAR:
+            return course.start + done * (course.end - course.start)
+        if course.shape == EXPONENTIAL:
+            return float(course.start * (course.end / course.start) ** done)
+        return 1 / ((1 - done) / course.start + done / course.end)
 
 
-class Dial:
-    """A rate as a user sets it: a number, a `Decay`, or a Python function of the steps so far."""
+class Scheduler:
+    """A rate as a user sets it: a number, a schedule, or a Python function of the steps so far.
 
-    def __init__(self, name: str, check: Callable[[str, Any], float]) -> None:
-        self.name = name
-        self.curve = Curve()
-        self.rate: Rate = 0.0
-        self._check = check
+    Args:
+        name: The setting's.
+        check: What each of its values must pass.
+        clock: What it follows.
+        gain: How many times x · x the square of the value's gradient is.
+    """
 
-    def set(self, rate: Rate) -> None:
-        curve = self.curve
-        if isinstance(rate, Decay):
-            curve.start, curve.end = (self._check(self.name, at) for at in (rate.start, rate.end))
-            curve.shape, curve.in_episodes = rate.shape, rate.steps is None
-            curve.length = rate.steps or rate.episodes or 1
+    def __init__(
+        self, name: str, check: Callable[[str, Any], float], clock: Clock, gain: float = 1.0
+    ) -> None:
+        self.name, self.schedule, self._check, self._gain = (
+            name,
+            Schedule(Course(), clock),
+            check,
+            gain,
+        )
+        self.rate: Any = 0.0
+
+    def set(self, rate: Any) -> None:
+        course = self.schedule.course
+        if isinstance(rate, Automatic):
+            course.start = course.end = self._check(self.name, rate.scale) / self._gain
+            course.shape, course.length, course.in_episodes = AUTOMATIC, rate.steady_steps, False
+        elif isinstance(rate, Decay):
+            course.start, course.end = (self._check(self.name, at) for at in (rate.start, rate.end))
+            course.shape, course.in_episodes = rate.shape, rate.steps is None
+            course.length = rate.steps or rate.episodes or 1
         else:
             if not callable(rate):
-                rate = curve.start = self._check(self.name, rate)
-            curve.shape = CONSTANT
+                rate = course.start = self._check(self.name, rate)
+            course.shape = CONSTANT
         self.rate = rate
 
-    def settle_after(self, steps: int) -> None:
-        """Hold the present number for so many steps, then let it fall as 1/√t."""
-        self.curve.shape, self.curve.length, self.curve.in_episodes = SETTLING, steps, False
-        self.cap(1.0)
-
     def cap(self, share: float) -> None:
-        """Keep a settling rate to at most this share of its first value."""
-        if self.curve.shape == SETTLING:
-            self.curve.end = share * self.curve.start
+        """Keep an automatic rate to at most this share of its first value."""
+        if isinstance(self.rate, Automatic):
+            self.schedule.course.end = share * self.schedule.course.start
 
     def consult(self, steps: int) -> None:
         """If the rate is a Python function, write down its value for compiled code."""
         if callable(self.rate):
-            self.curve.start = self._check(self.name, self.rate(steps))
+            self.schedule.course.start = self._check(self.name, self.rate(steps))

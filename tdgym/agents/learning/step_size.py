@@ -6,57 +6,47 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import checks, jit
-from tdgym.agents.learning.learner import Normalising
-from tdgym.agents.learning.schedules import Dial
-from tdgym.agents.values.features import FeatureSpace
+from tdgym.agents.learning.schedules import Automatic, Scheduler
 
 
 class StepSize(jit.Portable):
-    """Splits a step size into a rate, which a `Dial` holds, and each feature's share of it.
+    """Splits a step size into a rate, which a scheduler holds, and each feature's share of it.
 
     Args:
-        features: Whose `shares` this sets.
-        unit: The default rate, for features with x · x = 1.
-        steady_steps: How long it holds before it starts to fall.
-        suggested: The encoder's shares, which go with the default rate.
-        per_feature: Whether the method can use shares.
+        scheduler: For the rate.
+        shares: The features' own array of them, if they and the rule can have any.
+        suggested: The encoder's shares, which go with an automatic rate.
     """
 
     def __init__(
         self,
-        features: FeatureSpace,
-        unit: float,
-        steady_steps: int,
+        scheduler: Scheduler,
+        shares: NDArray[np.float64] | None,
         suggested: NDArray[np.float64] | None,
-        per_feature: bool,
     ) -> None:
-        self.dial = Dial("alpha", checks.not_negative)
-        self.normalising = Normalising()
-        self.setting: Any = None
-        self._shares = features.shares if per_feature else None
-        self._unit, self._steady_steps = unit, steady_steps
-        self._suggested = None if suggested is None else suggested[: features.size]
+        self.scheduler, self.shares = scheduler, shares
+        self.suggested = (
+            None if suggested is None or shares is None else suggested[: len(shares)].copy()
+        )
 
-    def set(self, alpha: Any) -> None:
-        rate, shares = alpha, None
-        if alpha is None:
-            rate, shares = self._unit, self._suggested
-        elif isinstance(alpha, list | tuple | np.ndarray) and np.ndim(alpha):
-            if self._shares is None:
+    def set(self, alpha: Any) -> Any:
+        """Returns it in its plainest form."""
+        shares = self.suggested if isinstance(alpha, Automatic) else None
+        if isinstance(alpha, list | tuple | np.ndarray) and np.ndim(alpha):
+            if self.shares is None:
                 raise ValueError("alpha cannot differ by feature with this agent or with indices")
-            each = checks.numbers("alpha", alpha, self._shares.shape)
+            each = checks.numbers("alpha", alpha, self.shares.shape)
             checks.not_negative("alpha", each.min())
-            rate, shares, alpha = each.max(), each / (each.max() or 1), each.tolist()
-        self.dial.set(rate)
-        if alpha is None:
-            self.dial.settle_after(self._steady_steps)
-        if self._shares is not None:
-            self._shares[:] = 1 if shares is None else shares
-        self.normalising.on = alpha is None
-        self.setting = alpha if alpha is None or isinstance(alpha, list) else self.dial.rate
+            self.scheduler.set(each.max())
+            self.shares[:] = each / (each.max() or 1)
+            return each.tolist()
+        self.scheduler.set(alpha)
+        if self.shares is not None:
+            self.shares[:] = 1 if shares is None else shares
+        return self.scheduler.rate
 
-    def shown(self, now: float) -> Any:
-        """The setting, or for the default its present value."""
-        if self.setting is not None:
-            return np.array(self.setting) if isinstance(self.setting, list) else self.setting
-        return now if self._shares is None or self._suggested is None else now * self._shares
+    def shown(self, alpha: Any) -> Any:
+        """The setting, or for an automatic one its present value."""
+        if not isinstance(alpha, Automatic):
+            return np.array(alpha) if isinstance(alpha, list) else alpha
+        return self.scheduler.schedule.now() * (1 if self.suggested is None else self.suggested)

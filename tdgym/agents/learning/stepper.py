@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +14,12 @@ from tdgym.agents.learning.learner import (
     BAD_REWARD,
     DIVERGED,
     FULL,
-    NO_ACTION,
+    OK,
     Learner,
+    Passing,
 )
+from tdgym.agents.learning.memory import Memory
+from tdgym.agents.learning.python_rule import PythonRule, Update
 from tdgym.agents.learning.watch import Watch
 from tdgym.agents.policies.masks import SeenMasks, checked_mask
 from tdgym.errors import DivergenceError
@@ -26,6 +29,21 @@ from tdgym.wrappers.observations import Observations
 type Info = dict[str, Any] | None
 
 
+class Rule(NamedTuple):
+    """What a stepper needs of the agent whose `update` it calls.
+
+    Attributes:
+        source: The agent.
+        readings: Structs for the numbers that it reads on itself, besides its memory's.
+        told: The warnings that have been given about it.
+    """
+
+    source: Any
+    readings: dict[str, Any]
+    in_python: Update
+    told: set[str]
+
+
 class Stepper(jit.Portable):
     """Drives a `Learner` from Python.
 
@@ -33,7 +51,7 @@ class Stepper(jit.Portable):
     `act` hands that action over if the episode is still the same one, and otherwise starts anew.
 
     Attributes:
-        action: The action chosen, or NO_ACTION between episodes.
+        action: The action chosen, or None between episodes.
         acted: Whether `act` has handed it over.
         seen: The bytes of the flat observation that it was chosen for.
         mark: Where the environment stood then, or None if that is not known.
@@ -45,17 +63,19 @@ class Stepper(jit.Portable):
         self,
         env: layers.Env,
         learner: Learner,
+        rule: Rule,
+        memory: Memory,
         watch: Watch,
         history: History,
         masks: SeenMasks,
-        advise: Callable[[], str],
     ) -> None:
-        self.env, self.learner, self.watch = env, learner, watch
-        self.history, self.masks, self.advise = history, masks, advise
+        self.env, self.rule, self.memory, self.watch = env, rule, memory, watch
+        self.history, self.masks = history, masks
+        self.replace(learner)
         self.first_action = int(layers.discrete_actions(env).start)
         self.inputs = Observations(env.observation_space)
         self.consult: Callable[[Any, bool], None] | None = None
-        self.action = NO_ACTION
+        self.action: int | None = None
         self.acted = False
         self.masked = False
         self.seen = self.inputs.blank().tobytes()
@@ -72,33 +92,36 @@ class Stepper(jit.Portable):
         flat = observation if observation is self._checked else self.inputs.one(observation)
         moved = self.watch.moved(self.mark)
 
-        if moved or self.action < 0 or flat.tobytes() != self.seen:
+        action, x = self.action, self.learner.x
+        if moved or action is None or flat.tobytes() != self.seen:
             mark = self.watch.mark()
             # An environment that has not moved is not the one in use, and so tells us nothing.
-            self._start(observation, mask, whole=not moved or self.watch.at_start())
+            action = self._start(observation, mask, whole=not moved or self.watch.at_start())
             self.info, self.mark, self.mark_before = info, mark, mark
         elif mask is not None or self.acted:
             if mask is not None:
-                self.allow(mask)
-            if self.acted or not self.learner.policy.legal[self.action]:
+                x.legal[:] = checked_mask(mask, x.legal.shape)
+            if self.acted or not x.legal[action]:
                 if self.consult:
                     self.consult(observation, False)
-                self.action = self._choose()
+                action = self.action = self._choose()
         if mask is not None:
-            self.masks.note(flat, self.learner.policy.legal)
+            self.masks.note(flat, x.legal)
         self.acted = True
-        return self.action + self.first_action
+        return action + self.first_action
 
-    def _start(self, observation: Any, mask: Any, whole: bool) -> None:
-        flat = self.inputs.one(observation)
+    def _start(self, observation: Any, mask: Any, whole: bool) -> int:
+        flat, unfinished = self.inputs.one(observation), self.learner.episode.running
         if self.consult:
             self.consult(observation, False)
-        legal = self.allow(mask)
-        action = self._begin(flat, whole)
-        if action == BAD_OBSERVATION:
-            self.allow(legal)
+        self.allow(mask)
+        status, action = self._begin(flat, whole)
+        if status != OK:
             raise self.inputs.reject(flat)
+        if unfinished:
+            self.forget()
         self.action, self.seen = action, flat.tobytes()
+        return action
 
     def observe(
         self, observation: Any, reward: Any, terminated: Any, truncated: Any, info: Info
@@ -122,45 +145,56 @@ class Stepper(jit.Portable):
         mask = info.get("action_mask") if info and not terminated else None
         if truncated and mask is not None and not np.any(mask):
             mask = None
-        legal = self.allow(mask) if mask is not None or self.masked else None
+        if mask is not None or self.masked:
+            self.allow(mask)
 
-        status = action = self._observe(flat, reward, terminated, truncated)
-        if status < 0:
-            if status == FULL:
-                self.grow()
-                status = self._observe(flat, reward, terminated, truncated)
-            if status in (BAD_REWARD, BAD_OBSERVATION):
-                self.allow(legal)
-                checks.reward(reward)
-                raise self.inputs.reject(flat)
-            episode = self.learner.episode
-            action = episode.action
-            if action == NO_ACTION and episode.whole:
+        try:
+            status, action = self._observe(flat, reward, terminated, truncated)
+        except jit.Uncompilable:  # it has been edited, and nothing has run
+            status, action = FULL, 0
+        except BaseException:
+            self.abandon()
+            raise
+        if status > DIVERGED:
+            status, action = self._again(status, flat, reward, terminated, truncated)
+        if terminated or truncated:
+            episode, self.action = self.learner.episode, None
+            if episode.whole:
                 self.history.add(episode.total, episode.length)
-        self.action, self.acted, self.info = action, False, info
+        else:
+            self.action = action
+        self.acted, self.info = False, info
         self.seen, self._checked = flat.tobytes(), flat
         self.mark_before, self.mark = self.mark, mark
-        if status == DIVERGED:
+        if status:
             self.raise_divergence()
 
-    def allow(self, mask: Any) -> NDArray[np.bool_] | None:
-        """Make a mask the policy's own, and return the one that it replaces."""
-        legal = self.learner.policy.legal
-        before = legal.copy() if self.masked else None
+    def _again(self, status: int, flat: NDArray[Any], reward: float, *endings: bool) -> Any:
+        """Take a step that the kernel did not, or else say what is wrong with it."""
+        if status == FULL:
+            self.grow()
+            status, action = self._observe(flat, reward, *endings)
+        if status in (BAD_REWARD, BAD_OBSERVATION):
+            checks.reward(reward)
+            raise self.inputs.reject(flat)
+        return status, action
+
+    def allow(self, mask: Any) -> None:
+        """Make a mask that of the observation to come."""
+        legal = self.learner.x_next.legal
         legal[:] = True if mask is None else checked_mask(mask, legal.shape)
         self.masked = mask is not None
-        return before
 
     def abandon(self) -> None:
         """Drop the running episode."""
-        self.forget()
-        self.action = self.learner.episode.action = NO_ACTION
-        self.acted = False
+        if self.learner.episode.running:
+            self.forget()
+        self.action, self.acted, self.learner.episode.running = None, False, False
 
     def can_continue(self) -> bool:
         """Whether the environment is in mid-episode, just where the learner last saw it."""
         return (
-            self.action >= 0
+            self.action is not None
             and self.learner.episode.whole
             and self.watch.counts
             and not self.watch.moved(self.mark)
@@ -178,46 +212,66 @@ class Stepper(jit.Portable):
 
     def catch_up(self, flat: NDArray[Any]) -> None:
         """Take over from the compiled loop or a saved file, with the environment in step."""
-        self.action, self.acted = self.learner.episode.action, False
+        episode = self.learner.episode
+        self.action, self.acted = episode.action if episode.running else None, False
         self.seen, self.info = flat.tobytes(), {}
         self.mark, self.mark_before = self.watch.mark(), None
 
     def grow(self) -> None:
-        """Give the learner's memory more room."""
-        memory: Any = self.learner.memory
-        self.replace(self.learner._replace(memory=memory.grown()))
+        """Give the rule's window room for another step, and bind the kernels anew."""
+        if self.learner.passing.window.full():
+            self.memory.grow()
+        self.replace(self.learner)
 
     def replace(self, learner: Learner) -> None:
+        """Take up a learner, with the rule and its memory as they are now."""
         self.__dict__ = jit.without_kernels(vars(self))
-        self.learner = learner
+        self._fields = self.rule.readings | self.memory.structs | self.memory.cells
+        rule = jit.Plain(self.rule.source, "update", stand_ins=self._fields, told=self.rule.told)
+        self.learner = learner._replace(rule=rule, passing=self.memory.passing())
 
     def raise_divergence(self) -> NoReturn:
-        learner = self.learner
+        check = self.learner.check
         raise DivergenceError(
-            f"the weights diverged at step {learner.clock.steps:,}: an error of "
-            f"{learner.episode.error:.3g} cannot be explained by rewards of at most "
-            f"{learner.guard.scales.greatest_reward:.3g}. {self.advise()}"
+            f"the weights diverged at step {check.clock.steps:,}: an error of "
+            f"{check.alarm.error:.3g} cannot be explained by rewards of at most "
+            f"{check.scales.greatest_reward:.3g}. {self.rule.source.advice()}"
         )
 
-    def compile(self) -> None:
-        """Have the kernel for `observe` ready."""
-        _ = self._observe
+    def compile(self) -> str | None:
+        """Have the kernel for `observe` ready. Returns why the rule runs in Python, if it does."""
+        blank = self.inputs.blank()
+        try:
+            self._observe = jit.bind(
+                Learner.observe, self.learner, blank, 0.0, False, False, strict=True
+            )
+        except jit.Uncompilable as error:
+            rule = PythonRule(self.learner, self._fields, self.rule.in_python, blank)
+            self._observe = jit.as_kernel(rule)
+            return str(error)
+        return None
+
+    def ready(self) -> None:
+        """The same, unless it has a compiled one."""
+        if "_observe" not in vars(self) or isinstance(vars(self)["_observe"].func, PythonRule):
+            self.compile()
 
     @cached_property
-    def _begin(self) -> Callable[..., int]:
-        return jit.bind(Learner.begin, self.learner, self.inputs.blank(), True)
+    def _observe(self) -> Callable[..., tuple[int, int]]:
+        self.compile()
+        return self._observe
 
     @cached_property
-    def forget(self) -> Callable[..., None]:
-        return jit.bind(type(self.learner.memory).forget, self.learner.memory)
+    def _begin(self) -> Callable[..., tuple[int, int]]:
+        return jit.bind(Learner.begin, self.learner._replace(rule=None), self.inputs.blank(), True)
 
     @cached_property
     def _choose(self) -> Callable[..., int]:
-        return jit.bind(Learner.choose, self.learner)
+        return jit.bind(Learner.choose, self.learner._replace(rule=None))
 
     @cached_property
-    def _observe(self) -> Callable[..., int]:
-        return jit.bind(Learner.observe, self.learner, self.inputs.blank(), 0.0, False, False)
+    def forget(self) -> Callable[..., None]:
+        return jit.bind(Passing.forget, self.learner.passing)
 
 
 def _checked_info(info: Any) -> dict[str, Any]:

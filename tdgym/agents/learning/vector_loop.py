@@ -1,65 +1,31 @@
 """The environment loop over a vector environment."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from tdgym import jit
-from tdgym.agents import vector
 from tdgym.agents.learning import watch
-from tdgym.agents.learning.learner import NO_ACTION, Episode
+from tdgym.agents.learning.schedules import Scheduler
 from tdgym.agents.learning.stepper import Info, Stepper
-from tdgym.agents.methods.traces import DUTCH, Traces
-from tdgym.agents.values.features import Features
-from tdgym.wrappers.vectors import ResetOnly, autoreset_mode, entry
+from tdgym.wrappers.vectors import ResetOnly, Vector, autoreset_mode, entry
 
-
-@jit.trusted
-class Shift(NamedTuple):
-    traces: Traces
-    x: Features
-    episode: Episode
-
-    def by_value(self, sign: float) -> None:
-        if self.episode.action != NO_ACTION:
-            action = self.episode.action % self.traces.n_actions
-            self.traces.carried.v_old += sign * self.traces.values.value(self.x, action)
-
-
-class Lane(Stepper):
-    """Learns from one environment of a vector."""
-
-    def observe(self, *step: Any) -> None:
-        # Dutch traces correct for how a value moved since the last step. What other lanes moved it
-        # by is taken out, or each would repeat the others' changes until they diverged.
-        memory = self.learner.memory
-        dutch = isinstance(memory, Traces) and memory.kind == DUTCH
-        if dutch:
-            self._shift(1.0)
-        super().observe(*step)
-        if dutch:
-            self._shift(-1.0)
-
-    @cached_property
-    def _shift(self) -> Callable[[float], None]:
-        learner: Any = self.learner
-        return jit.bind(Shift.by_value, Shift(learner.memory, learner.x, learner.episode), 0.0)
+AT_FULL_STEP = 4  # environments
 
 
 class VectorLoop(jit.Portable):
-    """Learns from each environment in turn, in a lane with its own traces and episode.
+    """Learns from each environment in turn, by a stepper with its own traces and episode.
 
     Attributes:
         seeded: Whether the environments have been given a seed.
         watch: Notices when others use them, if it can.
     """
 
-    def __init__(self, envs: vector.Vector, lanes: Sequence[Stepper]) -> None:
-        self.envs, self.lanes = envs, lanes
-        self.seeded = False
+    def __init__(self, envs: Vector, steppers: Sequence[Stepper], alpha: Scheduler) -> None:
+        self.envs, self.steppers = envs, steppers
+        self.seeded, self._alpha, self._traced = False, alpha, False
         self._mode = autoreset_mode(envs)
         self.watch = watch.over(envs)
         self._mark: Any = None
@@ -70,29 +36,35 @@ class VectorLoop(jit.Portable):
             untouched or (self.watch.counts and not self.watch.moved(self._mark))
         ):
             self._observations, infos = self.envs.reset(seed=None if self.seeded else seed)
-            self._infos = [_info(infos, i) for i in range(len(self.lanes))]
-            self._resetting = np.zeros(len(self.lanes), bool)
+            self._infos = [_info(infos, i) for i in range(len(self.steppers))]
+            self._resetting = np.zeros(len(self.steppers), bool)
             self.seeded = True
-            for lane in self.lanes:
-                lane.action = NO_ACTION
+            for stepper in self.steppers:
+                stepper.abandon()
 
     def run(self, steps: int, episodes: int, interrupted: list[Any]) -> None:
         """Go on for at least so many steps or episodes, whichever end first."""
-        clock = self.lanes[0].learner.clock
+        clock = self.steppers[0].learner.clock
         steps, episodes = clock.steps + steps, clock.episodes + episodes
         self._mark = None
         while clock.steps < steps and clock.episodes < episodes and not interrupted:
+            # Those that pass the same states together each push them, through their traces,
+            # unaware of the others. An automatic step size allows for that.
+            self._traced = (
+                self._traced or self.steppers[0].learner.passing.traced[0].account.n_live > 0
+            )
+            self._alpha.cap(min(1, AT_FULL_STEP / len(self.steppers)) if self._traced else 1)
             self._step()
         self._mark = self.watch.mark()
 
     def _step(self) -> None:
         # In the next-step mode, a step after an ending is a reset, which must not be learned from.
         active = np.flatnonzero(~self._resetting).tolist()
-        actions = np.full(len(self.lanes), self.lanes[0].first_action)
+        actions = np.full(len(self.steppers), self.steppers[0].first_action)
         for i in active:
-            actions[i] = self.lanes[i].act(self._observations[i], self._infos[i])
+            actions[i] = self.steppers[i].act(self._observations[i], self._infos[i])
         self._observations, rewards, terminated, truncated, infos = self.envs.step(actions)
-        self._infos = [_info(infos, i) for i in range(len(self.lanes))]
+        self._infos = [_info(infos, i) for i in range(len(self.steppers))]
 
         ended = terminated | truncated
         outcomes = list(zip(rewards.tolist(), terminated.tolist(), truncated.tolist(), strict=True))
@@ -100,7 +72,7 @@ class VectorLoop(jit.Portable):
             observation, info = self._observations[i], self._infos[i]
             if self._mode is AutoresetMode.SAME_STEP and ended[i]:
                 observation, info = entry(infos, "final_obs", i), entry(infos, "final_info", i)
-            self.lanes[i].observe(observation, *outcomes[i], info)
+            self.steppers[i].observe(observation, *outcomes[i], info)
 
         if self._mode is AutoresetMode.NEXT_STEP:
             self._resetting = ended

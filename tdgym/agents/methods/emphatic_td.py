@@ -1,47 +1,39 @@
 """Emphatic TD(λ): Sutton and Barto (2nd edition), sections 11.8 and 12.11."""
 
-from typing import Any, NamedTuple
+from typing import ClassVar
 
-from tdgym import jit
-from tdgym.agents.learning.learner import Memory, Transition
-from tdgym.agents.methods.traces import ACCUMULATING, Carried, Traces
-from tdgym.agents.policies.choices import Policy
-from tdgym.agents.prediction import OffPolicyAgent
-from tdgym.agents.traced import LambdaAgent
-
-
-@jit.trusted
-class EmphaticRule(NamedTuple):
-    def update(
-        self, traces: Traces, policy: Policy, step: Transition, alpha: float
-    ) -> tuple[float, int]:
-        followon = traces.carried.followon + 1
-        emphasis = traces.lam + (1 - traces.lam) * followon
-        traces.carried.followon = traces.gamma * step.rho * followon
-        v_next = 0.0 if step.terminated else traces.values.value(step.x_next, 0)
-        delta = traces.weighted_update(step, 0, v_next, alpha, step.rho, emphasis)
-        return delta, policy.choose(step.x_next)
+from tdgym.agents import defaults
+from tdgym.agents.fields import Carried
+from tdgym.agents.learning.learner import Step
+from tdgym.agents.methods.traced import Lambda
+from tdgym.agents.prediction import Prediction
+from tdgym.declared import USUAL, own
 
 
-class EmphaticTD(LambdaAgent, OffPolicyAgent):
+class EmphaticTD(Prediction):
     """Off-policy TD that weights states by how they follow on from others.
 
         F = 1 + γ ρ₋₁ F        M = λ + (1 − λ) F        z = ρ (γλz + M x)        w += α δ z
 
     Its expected update is stable, but the variance of F can be very large. On Baird's example it
     is infinite, and only `analysis.expected_updates` shows the method converging.
-
-    Takes `env` and `alpha`, then by keyword `lam`, `policy`, `behavior`, and those of `Agent`.
     """
 
-    _method = EmphaticRule()
-    _unit_alpha = 0.01
-    _steady_steps = 100_000
-    _usual_lam = 0.0
+    tuning: ClassVar = defaults.EMPHATIC_TD
+    lam: Lambda = USUAL
+    followon: Carried = own()  # F, times γρ
 
-    def _new_memory(self, values: Any) -> Memory:
-        return Traces(values, self.gamma, self.lam, ACCUMULATING, jit.Static(1), Carried())
-
-    def _default_alpha(self) -> float:
-        # Over a long episode the emphasised trace approaches 1 / (1 - γ), whatever λ is.
-        return self._unit_alpha * max(1 - self.gamma, 0.005)
+    def update(self, step: Step) -> float:
+        w, x, lam = self.w, step.x, self.lam
+        F = 1 + self.followon
+        M = lam + (1 - lam) * F
+        self.followon = self.gamma * step.rho * F
+        delta = step.reward + step.discount * w.value(step.x_next) - w.value(x)
+        if lam == 0:  # the same, without the cost of a trace
+            w.add(step.alpha * step.rho * M * delta, x)
+            return delta
+        w.accumulate(M, x)
+        w.decay(step.rho)
+        w.add_traces(step.alpha * delta)
+        w.decay(self.gamma * lam)
+        return delta

@@ -1,29 +1,26 @@
 """Fitted Q iteration: Q-learning as a series of regressions on stored transitions."""
 
 import copy
-from os import PathLike
 from typing import Any, Self
 
-import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import checks
-from tdgym.agents.evaluation import episodes as evaluation
-from tdgym.agents.evaluation.scores import Evaluation
 from tdgym.agents.learning import pacing
 from tdgym.agents.learning.divergence import MARGIN
 from tdgym.agents.learning.history import History
-from tdgym.agents.learning.locking import LearningLock
+from tdgym.agents.player import Place, Player
 from tdgym.agents.policies.masks import checked_mask
-from tdgym.agents.saving import description, opening, subclasses
+from tdgym.agents.saving.archive import Archive
 from tdgym.agents.values.batch import Batch
+from tdgym.envs.base import TaskEnv
 from tdgym.errors import DivergenceError, LoadError
 from tdgym.wrappers import layers
 from tdgym.wrappers.encoder import input_space
 
 
-class FittedQ:
+class FittedQ(Player):
     """Learns action values from stored transitions, with any regressor.
 
         q(s, a) ← regression on r + γ max q(s', ·), over and over
@@ -56,17 +53,16 @@ class FittedQ:
         ):
             raise TypeError(f"regressor must be an object with fit and predict, not {regressor!r}")
         input_space(env)
-        self._actions = layers.discrete_actions(env)
-        self.env, self.regressor = env, regressor
+        self._space = layers.discrete_actions(env)
+        self._env, self.regressor = env, regressor
         self.gamma = layers.discount(env, gamma)
         self.epsilon, self.seed = checks.fraction("epsilon", epsilon), checks.seed(seed)
-        self.batch, self.history = Batch(env.observation_space, self._actions), History(env)
+        self.batch, self.history = Batch(env.observation_space, self._space), History(env)
         self._rng = np.random.default_rng(self.seed)
         self._predicting = self._rng.spawn(1)[0]
         self._models: dict[int, Any] = {}
         self._targets = np.zeros(0)
         self._iterations = 0
-        self._lock = LearningLock()
 
     def learn(
         self, steps: int, *, rounds: int = 5, iterations: int = 30, progress: bool = False
@@ -108,15 +104,17 @@ class FittedQ:
         a tdgym environment, which can be started anywhere.
         """
         count = self.batch.room_for("transitions", transitions)
-        if layers.task_id(self.env) is None:
-            raise ValueError("sample needs a tdgym environment, to start anywhere: use collect")
+        if not isinstance(self.env.unwrapped, TaskEnv):
+            raise ValueError(
+                "sample needs a tdgym environment or a Task, to start anywhere: use collect"
+            )
         states = copy.deepcopy(self.env.unwrapped.observation_space)
         states.seed(int(self._rng.integers(2**62)))
         self.env.reset(seed=int(self._rng.integers(2**62)))
         for number in range(count):
-            if number % self._actions.n == 0:
+            if number % self._space.n == 0:
                 state = states.sample()
-            action = int(self._actions.start + number % self._actions.n)
+            action = int(self._space.start + number % self._space.n)
             observation, _ = self.env.reset(options={"state": state})
             self.batch.add(self.batch.row(observation), action, *self.env.step(action))
         return self
@@ -155,7 +153,7 @@ class FittedQ:
         self._models, self._targets, self._mean, self._spread = models, targets, mean, spread
 
     def _q(self, rows: NDArray[np.float64]) -> NDArray[np.float64]:
-        q = np.zeros((len(rows), int(self._actions.n)))
+        q = np.zeros((len(rows), int(self._space.n)))
         for action, model in self._models.items():
             q[:, action] = np.ravel(model.predict((rows - self._mean) / self._spread))
         return q
@@ -171,18 +169,8 @@ class FittedQ:
         legal = True if action_masks is None else checked_mask(action_masks, q.shape)
         return np.where(legal, q, -np.inf).max(axis=-1)
 
-    def predict(
-        self,
-        observation: Any,
-        state: Any = None,
-        episode_start: Any = None,
-        deterministic: bool = False,
-        action_masks: Any = None,
-    ) -> tuple[NDArray[np.int64], Any]:
-        """Actions for an observation or a batch, as from a Stable-Baselines3 model."""
-        return self._choose(
-            observation, action_masks, None if deterministic else self._predicting
-        ), state
+    def _actions(self, observations: Any, masks: Any, explore: bool) -> NDArray[np.int64]:
+        return self._choose(observations, masks, self._predicting if explore else None)
 
     def _choose(
         self, observation: Any, mask: Any, rng: np.random.Generator | None
@@ -194,45 +182,39 @@ class FittedQ:
             exploring = rng.random((*q.shape[:-1], 1)) < self.epsilon
             candidates = legal & (exploring | (q == q.max(axis=-1, keepdims=True)))
             q = np.where(candidates, rng.random(q.shape), -1)
-        return np.asarray(q.argmax(axis=-1) + self._actions.start)
-
-    def evaluate(self, episodes: int = 100, seed: int | None = 0, **options: Any) -> Evaluation:
-        """Play greedily without learning. The arguments are those of `Agent.evaluate`."""
-        return evaluation.evaluate(self.env, None, self.predict, False, episodes, seed, **options)
+        return np.asarray(q.argmax(axis=-1) + self._space.start)
 
     @property
     def settings(self) -> dict[str, Any]:
         """The constructor arguments, besides the environment and the regressor."""
         return {"gamma": self.gamma, "epsilon": self.epsilon, "seed": self.seed}
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the transitions and the last targets. A file cannot hold the regressor."""
-        archive = opening.begin(self, description.describe(self.env))
-        with self._lock.paused():
-            archive.about["generator"] = self._rng.bit_generator.state
-            archive.arrays |= {"targets": self._targets, "iterations": self._iterations}
-            self.batch.save(archive)
-            self.history.save(archive)
-        archive.write(path)
+    @classmethod
+    def load(cls, path: Place, regressor: Any, env: layers.Env | str | None = None) -> Self:  # type: ignore[override]
+        """Open a saved agent, and fit a regressor, which no file holds, to its last targets."""
+        agent = cls._opened(path, env, None, regressor)
+        if len(agent._targets):
+            agent._regress(agent.batch.arrays(), agent._targets)
+        return agent
 
     @classmethod
-    def load(
-        cls, path: str | PathLike[str], regressor: Any, env: gym.Env[Any, Any] | str | None = None
-    ) -> Self:
-        """Open a saved agent, and fit a regressor to its last targets."""
-        with opening.opened(path, env) as (archive, fitting_env):
-            if archive.about["agent"] != "FittedQ":
-                raise LoadError("it holds another kind of agent: use tdgym.load")
-            agent: Self = subclasses.restored(
-                *(cls, FittedQ, archive),
-                lambda kind: kind(fitting_env, regressor, **opening.settings_in(archive, kind)),
+    def _arguments(cls, archive: Archive, given: tuple[Any, ...]) -> tuple[Any, ...]:
+        if not given:
+            raise LoadError(
+                "a FittedQ needs its regressor again: use FittedQ.load(path, regressor)"
             )
-            agent._rng.bit_generator.state = archive.about["generator"]
-            agent.batch.load(archive)
-            agent.history.load(archive)
-            agent._iterations = archive.number("iterations", int, low=0, high=10**7)
-            targets = archive.array("targets", np.float64, (None,))
-            checks.whole("the number of targets", len(targets), 0, len(agent.batch))
-        if len(targets):
-            agent._regress(agent.batch.arrays(), targets)
-        return agent
+        return given
+
+    def _write(self, archive: Archive) -> None:
+        archive.about["generator"] = self._rng.bit_generator.state
+        archive.arrays |= {"targets": self._targets, "iterations": self._iterations}
+        self.batch.save(archive)
+        self.history.save(archive)
+
+    def _read(self, archive: Archive) -> None:
+        self._rng.bit_generator.state = archive.about["generator"]
+        self.batch.load(archive)
+        self.history.load(archive)
+        self._iterations = archive.number("iterations", int, low=0, high=10**7)
+        self._targets = archive.array("targets", np.float64, (None,))
+        checks.whole("the number of targets", len(self._targets), 0, len(self.batch))

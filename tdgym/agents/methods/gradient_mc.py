@@ -3,57 +3,57 @@
 Sutton and Barto (2nd edition): section 9.3 for Monte Carlo, and 12.1 for the λ-return.
 """
 
-from typing import Any, NamedTuple
+from typing import ClassVar
 
-from tdgym import jit
-from tdgym.agents.learning.learner import Memory, Transition
-from tdgym.agents.policies.choices import Policy
-from tdgym.agents.prediction import PredictionAgent
-from tdgym.agents.traced import LambdaAgent
-from tdgym.agents.values import window as trajectory
-from tdgym.agents.values.window import Trajectory
-
-
-@jit.trusted
-class OfflineRule(NamedTuple):
-    def update(
-        self, episode: Trajectory, policy: Policy, step: Transition, alpha: float
-    ) -> tuple[float, int]:
-        v_next = episode.values.value(step.x_next, 0) if step.truncated else 0.0
-        error = episode.update(step, 0, 0.0 if step.terminated else v_next, alpha)
-        return error, policy.choose(step.x_next)
+from tdgym.agents import defaults
+from tdgym.agents.fields import ON_POLICY
+from tdgym.agents.learning.learner import Step
+from tdgym.agents.methods.returns import learn_from_oldest, note_returns
+from tdgym.agents.methods.traced import Lambda
+from tdgym.agents.prediction import Prediction
+from tdgym.agents.values.window import Window
+from tdgym.declared import USUAL, own
 
 
-class GradientMC(PredictionAgent):
+class Offline(Prediction):
+    """Waits for the end of an episode. If it is truncated, the last value completes the returns."""
+
+    behavior: ClassVar = ON_POLICY  # type: ignore[misc]
+    window: Window = own()
+
+    def back_up(self, step: Step, lam: float) -> float:
+        w, window = self.w, self.window
+        window.append(step.x, 0, step.reward)
+        if not (step.terminated or step.truncated):
+            return 0.0
+        note_returns(window, w, 0.0 if step.terminated else w.value(step.x_next), self.gamma, lam)
+        return learn_from_oldest(window.length(), window, w, step.alpha)
+
+
+class GradientMC(Offline):
     """Learns the state values of a policy from whole returns.
 
         w += α (G − v(s)) x(s)
 
     It does so for each step in turn once the episode is over, with the step size of that moment.
-    A truncated episode's return is completed by the value of its last observation.
-
-    Takes `env` and `alpha`, then by keyword `policy` and those of `Agent`.
     """
 
-    _method = OfflineRule()
-    _unit_alpha = 0.003
+    tuning: ClassVar = defaults.MONTE_CARLO
 
-    def _new_memory(self, values: Any) -> Memory:
-        return trajectory.empty(values, self.gamma, self._features)
+    def update(self, step: Step) -> float:
+        return self.back_up(step, 1.0)
 
 
-class OfflineLambdaReturn(LambdaAgent, PredictionAgent):
+class OfflineLambdaReturn(Offline):
     """Learns the state values of a policy from lambda-returns, episode by episode.
 
         G = r + γ ((1 − λ) v(s') + λ G')        w += α (G − v(s)) x(s)
 
     The returns all use the weights from before the episode's updates, which are then made in turn.
-
-    Takes `env` and `alpha`, then by keyword `lam`, `policy`, and those of `Agent`.
     """
 
-    _method = OfflineRule()
-    _unit_alpha = 0.03
+    tuning: ClassVar = defaults.LAMBDA_RETURN
+    lam: Lambda = USUAL
 
-    def _new_memory(self, values: Any) -> Memory:
-        return trajectory.empty(values, self.gamma, self._features, lam=self.lam)
+    def update(self, step: Step) -> float:
+        return self.back_up(step, self.lam)

@@ -1,60 +1,53 @@
 """n-step TD and Sarsa: Sutton and Barto (2nd edition), sections 9.4 and 10.2."""
 
-from typing import Any
+from typing import Annotated, ClassVar
 
-from tdgym import checks
+from tdgym.agents import defaults
 from tdgym.agents.agent import Agent
-from tdgym.agents.control import ControlAgent
-from tdgym.agents.learning.learner import Memory
-from tdgym.agents.methods.sarsa import SarsaRule
-from tdgym.agents.methods.td import TDRule
-from tdgym.agents.prediction import PredictionAgent
-from tdgym.agents.values import window as trajectory
-from tdgym.agents.vector import AnyEnv
+from tdgym.agents.control import Control
+from tdgym.agents.fields import ON_POLICY
+from tdgym.agents.learning.learner import Step
+from tdgym.agents.methods.returns import learn_from_oldest, note_returns
+from tdgym.agents.prediction import Prediction
+from tdgym.agents.values.window import Window
+from tdgym.declared import FIXED, Count, own
 
 
-class NStepAgent(Agent):
-    """An agent that waits n steps, then backs up their rewards and the value reached.
+class NStep(Agent):
+    """Waits n steps, then backs up their rewards and the value reached."""
 
-    Args:
-        n: The number of steps.
-    """
+    n: Annotated[Count, FIXED, "The number of steps in each backup."] = 8
+    window: Window = own()
 
-    def __init__(self, env: AnyEnv, alpha: Any = None, *, n: int = 8, **options: Any) -> None:
-        self._n = checks.whole("n", n)
-        super().__init__(env, alpha, **options)
-
-    @property
-    def n(self) -> int:
-        """The number of steps in each backup."""
-        return self._n
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return {**super().settings, "n": self.n}
-
-    def _new_memory(self, values: Any) -> Memory:
-        return trajectory.empty(values, self.gamma, self._features, n=self.n)
+    def back_up(self, step: Step, action: int, v_next: float) -> float:
+        window, ended = self.window, step.terminated or step.truncated
+        window.append(step.x, action, step.reward)
+        if window.length() < self.n and not ended:
+            return 0.0
+        note_returns(window, self.w, v_next, self.gamma, 1.0)
+        return learn_from_oldest(window.length() if ended else 1, window, self.w, step.alpha)
 
 
-class NStepTD(NStepAgent, PredictionAgent):
+class NStepTD(NStep, Prediction):
     """Learns the state values of a policy from n rewards and an estimate.
 
-        G = r₁ + γ r₂ + ... + γⁿ v(sₙ)        w += α (G − v(s₀)) x(s₀)
-
-    Takes `env` and `alpha`, then by keyword `n`, `policy`, and those of `Agent`.
+    G = r₁ + γ r₂ + ... + γⁿ v(sₙ)        w += α (G − v(s₀)) x(s₀)
     """
 
-    _method = TDRule()
-    _unit_alpha = 0.05
+    tuning: ClassVar = defaults.TD
+    behavior: ClassVar = ON_POLICY  # type: ignore[misc]
+
+    def update(self, step: Step) -> float:
+        return self.back_up(step, 0, 0.0 if step.terminated else self.w.value(step.x_next))
 
 
-class NStepSarsa(NStepAgent, ControlAgent):
+class NStepSarsa(NStep, Control):
     """Learns the action values of its own policy from n rewards and an estimate.
 
-        G = r₁ + γ r₂ + ... + γⁿ q(sₙ, aₙ)        w += α (G − q(s₀, a₀)) x(s₀, a₀)
-
-    Takes `env` and `alpha`, then by keyword `n`, `epsilon` or `temperature`, and those of `Agent`.
+    G = r₁ + γ r₂ + ... + γⁿ q(sₙ, aₙ)        w += α (G − q(s₀, a₀)) x(s₀, a₀)
     """
 
-    _method = SarsaRule()
+    tuning: ClassVar = defaults.SARSA
+
+    def update(self, step: Step) -> float:
+        return self.back_up(step, step.action, step.q_next)

@@ -7,9 +7,9 @@ from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
 from tdgym import jit
-from tdgym.agents import vector
-from tdgym.agents.policies.choices import Fixed
+from tdgym.agents.policies.fixed import Fixed
 from tdgym.splitmix import Random
+from tdgym.wrappers import layers
 
 
 class GivenPolicy(jit.Portable):
@@ -21,8 +21,8 @@ class GivenPolicy(jit.Portable):
             row for the observation that it was last consulted about.
     """
 
-    def __init__(self, name: str, given: Any, env: vector.AnyEnv) -> None:
-        observations, actions = vector.spaces(env)
+    def __init__(self, name: str, given: Any, env: layers.Env) -> None:
+        observations, actions = env.observation_space, layers.discrete_actions(env)
         self.name, self.given, self._actions = name, given, actions
         n = int(actions.n)
         if given is None or callable(given):
@@ -38,10 +38,11 @@ class GivenPolicy(jit.Portable):
             return self.given
         return self.table.reshape(np.shape(self.given)).tolist()
 
-    def compiled(self, legal: NDArray[np.bool_], random: Random, shared: bool = True) -> Fixed:
+    def compiled(self, random: Random, shared: bool = True) -> Fixed:
         """The policy for kernels. One that is not `shared` must be consulted on its own."""
         table = self.table if shared or not callable(self.given) else self.table.copy()
-        return Fixed(table, legal, random, jit.small(np.zeros(len(legal))), jit.Static(len(legal)))
+        n = table.shape[1]
+        return Fixed(table, random, jit.small(np.zeros(n)), jit.Static(n))
 
     def consult(self, observation: Any, table: NDArray[np.float64] | None = None) -> None:
         """If the policy is a function, write its answer into the table."""

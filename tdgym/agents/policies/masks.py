@@ -1,6 +1,6 @@
 """Action masks as users give them."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import Space
@@ -24,6 +24,24 @@ def checked_mask(mask: Any, shape: tuple[int, ...]) -> NDArray[np.bool_]:
     return legal
 
 
+@jit.trusted
+class MaskLog(NamedTuple):
+    """A row for each observation from `start` on, with the actions that have been legal there."""
+
+    ever: NDArray[np.bool_]
+    start: int
+
+    def note(self, flat: NDArray[Any], legal: NDArray[np.bool_]) -> None:
+        for action in range(len(legal)):
+            self.ever[flat[0] - self.start, action] |= legal[action]
+
+
+@jit.trusted
+class NoLog(NamedTuple):
+    def note(self, flat: NDArray[Any], legal: NDArray[np.bool_]) -> None:
+        pass
+
+
 class SeenMasks(jit.Portable):
     """The actions that have been legal at each `Discrete` observation, once a mask has been seen.
 
@@ -40,9 +58,16 @@ class SeenMasks(jit.Portable):
     def note(self, flat: NDArray[Any], legal: NDArray[np.bool_]) -> None:
         """Take in the mask of a valid observation."""
         if self._shape[0]:
-            if self._ever is None:
-                self._ever = np.zeros(self._shape, bool)
-            self._ever[flat[0] - self._start] |= legal
+            self._table()[flat[0] - self._start] |= legal
+
+    def log(self) -> MaskLog | NoLog:
+        """What does that in compiled code."""
+        return MaskLog(self._table(), self._start) if self._shape[0] else NoLog()
+
+    def _table(self) -> NDArray[np.bool_]:
+        if self._ever is None:
+            self._ever = np.zeros(self._shape, bool)
+        return self._ever
 
     def usual(self, rows: NDArray[Any]) -> NDArray[np.bool_]:
         """A mask for each row of flat observations."""

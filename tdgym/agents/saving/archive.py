@@ -9,8 +9,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from tdgym import checks, files
-from tdgym.agents.saving.migration import MIGRATIONS
+from tdgym import checks, files, jit
 from tdgym.errors import LoadError
 
 FORMAT, VERSION = "tdgym-agent", 2
@@ -50,14 +49,38 @@ class Archive:
     ) -> N:
         return kind(self.array(name, kind, (), low, high))
 
+    def group(self, name: str) -> Group:
+        return Group(self, name)
+
     def write(self, path: str | PathLike[str]) -> None:
         about = json.dumps({"format": FORMAT, "version": VERSION, **self.about}).encode()
         with files.replacing(path) as file:
             np.savez(file, allow_pickle=False, about=np.array(about), **self.arrays)
 
 
+@dataclass
+class Group:
+    """The arrays whose names start alike."""
+
+    archive: Archive
+    name: str
+
+    def __contains__(self, name: str) -> bool:
+        return f"{self.name}.{name}" in self.archive.arrays
+
+    def array(self, name: str, *expected: Any, **limits: float) -> NDArray[Any]:
+        return self.archive.array(f"{self.name}.{name}", *expected, **limits)
+
+    def number(self, name: str, *expected: Any, **limits: float) -> Any:
+        return self.archive.number(f"{self.name}.{name}", *expected, **limits)
+
+    def fill(self, variables: jit.Variables, **limits: float) -> None:
+        for name, blank in variables.as_dict().items():
+            setattr(variables, name, self.number(name, type(blank), **limits))
+
+
 def read(file: BinaryIO) -> Archive:
-    """Unpack an archive. Damage can surface as almost any exception."""
+    """Unpack an archive, of any version. Damage can surface as almost any exception."""
     if not zipfile.is_zipfile(file):
         raise LoadError("it is not a saved agent, or has been cut short: expected a whole .npz")
     with zipfile.ZipFile(file) as packed:
@@ -68,12 +91,9 @@ def read(file: BinaryIO) -> Archive:
         about = json.loads(npz["about"].item()) if "about" in npz.files else {}
         if about.get("format") != FORMAT:
             raise LoadError("it was not written by a tdgym agent's save()")
-        if about["version"] not in (*MIGRATIONS, VERSION):
+        if about["version"] not in range(1, VERSION + 1):
             raise LoadError(
                 f"it has format version {about['version']}, and this tdgym reads up to version "
                 f"{VERSION}: upgrade tdgym"
             )
-        arrays = dict(npz)
-    for version in range(about["version"], VERSION):
-        MIGRATIONS[version](about, arrays)
-    return Archive(about, arrays)
+        return Archive(about, dict(npz))

@@ -3,6 +3,7 @@
 Nothing that a description names is ever imported. Names are only looked up in our own tables.
 """
 
+import inspect
 import json
 from typing import Any, NoReturn
 
@@ -14,6 +15,7 @@ from gymnasium.wrappers import NormalizeObservation, TimeLimit
 from tdgym import checks
 from tdgym.envs import TASKS
 from tdgym.envs.base import TaskEnv
+from tdgym.envs.task import Task
 from tdgym.errors import LoadError
 from tdgym.wrappers import ENCODERS, ActionRows, Encoder, layers
 from tdgym.wrappers.single import StandIn
@@ -43,7 +45,8 @@ def describe(env: layers.Env) -> Description:
     wrappers = [w for w in [*stack, *layers.wrappers(env)] if type(w) not in layers.CHECKERS]
     described = [_wrapper(layer) for layer in wrappers]
     watching = [w for w, about in zip(wrappers, described, strict=True) if _looks_on(about)]
-    return {
+    own = isinstance(core, Task) and layers.task_id(env) not in TASKS
+    return ({"task": type(core).__name__} if own else {}) | {
         "id": layers.task_id(env) or (core.spec.id if core.spec else type(core).__name__),
         "known": layers.is_rebuildable(env, watching),
         "opaque": isinstance(core, StandIn),
@@ -54,10 +57,10 @@ def describe(env: layers.Env) -> Description:
     }
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, other: Any = lambda array: array.tolist()) -> Any:
     """A value in JSON's types, or None if it has none."""
     try:
-        return json.loads(json.dumps(value, default=lambda array: array.tolist()))
+        return json.loads(json.dumps(value, default=other))
     except AttributeError, TypeError, ValueError:
         return None
 
@@ -74,8 +77,22 @@ def _wrapper(layer: Any) -> Description:
         if isinstance(space, Box) and space.low.size <= MOST_BOUNDS:
             settings = {"low": space.low, "high": space.high}
     foreign = type(layer).__module__.partition(".")[0] not in _LIBRARIES
-    about = {"name": type(layer).__name__, "role": role, "foreign": foreign}
-    return about | {"settings": _plain(settings) or {}}
+    about: Description = {"name": type(layer).__name__, "role": role, "foreign": foreign}
+    needs: list[str] = []
+
+    def named(part: Any) -> Any:
+        if isinstance(part, np.ndarray | np.generic):
+            return part.tolist()
+        needs.append(getattr(part, "__name__", type(part).__name__))
+        numbers = (
+            {}
+            if inspect.isroutine(part) or inspect.isclass(part)
+            else getattr(part, "__dict__", {})
+        )
+        return {"code": needs[-1], **{k: v for k, v in numbers.items() if type(v) in (int, float)}}
+
+    about["settings"] = _plain(settings, named) or {}
+    return about | ({"needs": needs} if needs else {})
 
 
 def _looks_on(wrapper: Description) -> bool:
@@ -107,12 +124,22 @@ def difference(env: layers.Env, description: Description) -> str | None:
         return f"its observation wrappers are {names}, not {expected}"
     for one, other in zip(found, wanted, strict=True):
         for key, value in other["settings"].items():
-            if (setting := one["settings"].get(key)) != value:
+            if not _includes(setting := one["settings"].get(key), value):
                 return f"its {one['name']} has {key}={setting!r:.60}, not {value!r:.60}"
     for part in ("observations", "actions"):
         if mine[part] != description[part]:
             return f"its {part} are {mine[part]!r:.100}, not {description[part]!r:.100}"
     return None
+
+
+def _includes(found: Any, saved: Any) -> bool:
+    """Whether a setting agrees with all that was saved of it."""
+    if found == saved:
+        return True
+    if isinstance(found, dict) and isinstance(saved, dict):
+        return all(_includes(found.get(key), value) for key, value in saved.items())
+    lists = isinstance(found, list) and isinstance(saved, list) and len(found) == len(saved)
+    return lists and all(map(_includes, found, saved, strict=True))
 
 
 def adopt_statistics(env: layers.Env, description: Description) -> None:
@@ -132,13 +159,23 @@ def rebuild(description: Description, name: str | None, render_mode: str | None)
     wrappers = [w for w in description["wrappers"] if not _looks_on(w)]
     settings = description["settings"]
     complete = all(w["name"] in (*ENCODERS, "TimeLimit") and not w["foreign"] for w in wrappers)
-    same = name in (None, description["id"])
-    if same and description["id"] in TASKS and None in settings.values():  # an unnamed opponent
+    same, ours = name in (None, description["id"]), description["id"] in TASKS
+    if needs := [code for w in wrappers for code in w.get("needs", ())]:
+        raise LoadError(
+            f"its features need your own {', '.join(needs):.80}: pass its environment as env=, "
+            "wrapped as it was in training"
+        )
+    if name is None and description["known"] and not (ours or _is_registered(description)):
+        raise LoadError(
+            f"its task is a {description.get('task')!s:.60}: define or import that class, "
+            f"and register it as {description['id']!r:.60}; or pass env="
+        )
+    if same and ours and settings.get("opponent", "") is None:
         if not description["known"]:
             raise LoadError(f"{_NO_OPPONENT}, wrapped as it was in training")
         settings = settings | {"opponent": _unsaved_opponent}
     complete &= not description["opaque"] and (name != description["id"] or settings is not None)
-    if not complete or (name is None and not (description["known"] and description["id"] in TASKS)):
+    if not complete or (name is None and not description["known"]):
         other_way = ", or its id as env= or --env" if complete else ""
         raise LoadError(
             f"its environment ({description['id']!r:.60}) has parts that tdgym does not rebuild: "
@@ -159,6 +196,14 @@ def rebuild(description: Description, name: str | None, render_mode: str | None)
         except ValueError as error:
             raise LoadError(f"its {wrapper['name']} does not fit {env}: {error}") from error
     return env
+
+
+def _is_registered(description: Description) -> bool:
+    """Whether its id makes a `Task` of its name, which has been imported already."""
+    cls = getattr(gym.registry.get(description["id"]), "entry_point", None)
+    return (
+        isinstance(cls, type) and issubclass(cls, Task) and cls.__name__ == description.get("task")
+    )
 
 
 def _unsaved_opponent(position: Any, dice: Any) -> NoReturn:
@@ -184,6 +229,8 @@ def position(env: layers.Env) -> Description | None:
     task = env.unwrapped
     if layers.unknown_layer(env) or not isinstance(task, TaskEnv) or task.state is None:
         return None
+    if isinstance(task, Task) and not (task.rebuildable or task.is_compiled()):
+        return None  # it may keep more than its state
     if not isinstance(task.np_random.bit_generator, np.random.PCG64):
         return None
     return {
@@ -200,7 +247,8 @@ def put_back(env: layers.Env, saved: Description) -> None:
     assert isinstance(task, TaskEnv)
     env.reset(options={"state": saved["state"]})
     if saved["last_action"] is not None:
-        task.last_action = checks.whole("last_action", saved["last_action"], 0, task.n_actions - 1)
+        last = int(task.own_spaces[1].n) - 1
+        task.last_action = checks.whole("last_action", saved["last_action"], 0, last)
     task.np_random.bit_generator.state = saved["generator"]
     for limit, elapsed in zip(layers.time_limits(env), saved["elapsed"], strict=True):
         limit._elapsed_steps = checks.whole("elapsed", elapsed, low=0)

@@ -2,13 +2,14 @@
 
 import json
 import warnings
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from tdgym import checks
 from tdgym.agents.saving.archive import Archive
+from tdgym.declared import names_of
 from tdgym.errors import LoadError
 
 
@@ -16,7 +17,7 @@ def note(agent: Any, base: type, archive: Archive) -> None:
     """Add what an agent has beyond the class of ours that it derives from."""
     if (cls := type(agent)) is base:
         return
-    ours = {name for one in base.__mro__ for name in vars(one).get("__static_attributes__", ())}
+    ours = names_of(base).union(getattr(cls, "_declared", ()))
     own = {name: value for name, value in vars(agent).items() if name not in ours}
     arrays = {name: value.copy() for name, value in own.items() if _is_numbers(value)}
     plain = {name: value for name, value in own.items() if name not in arrays and _is_json(value)}
@@ -29,54 +30,68 @@ def note(agent: Any, base: type, archive: Archive) -> None:
     }
 
 
-def restored(asked: type, base: type, archive: Archive, make: Callable[[Any], Any]) -> Any:
-    """The agent in a file, as the class that it was saved as.
+def revived(
+    asked: type, base: Any, archive: Archive, arguments: tuple[Any, ...], settings: dict[str, Any]
+) -> Any:
+    """A new agent of the class that one in a file was saved as.
 
     Args:
         asked: The class whose `load` was called.
         base: The class of ours that the file names.
         archive: The file.
-        make: Builds the agent as a class that it is given.
+        arguments: What the constructor of `base` takes by position.
+        settings: And by name.
     """
+    saved = archive.about.get("subclass")
     if not (issubclass(base, asked) or issubclass(asked, base)):
-        raise LoadError(f"it holds a {base.__name__}, not a {asked.__name__}: use tdgym.load")
-    if (saved := archive.about.get("subclass")) is None:
-        return make(base) if issubclass(base, asked) else _constructed(asked, make)
+        name = saved["name"] if saved else base.__name__
+        raise LoadError(f"it holds a {name!s:.60}, not a {asked.__name__}: use tdgym.load")
+    cls: Any = base if issubclass(base, asked) else asked
+    if saved and (cls is base or cls.__name__ != saved["name"]):
+        cls = defined(cls, saved["name"], saved["module"])
+    if cls is base:
+        return base(*arguments, **settings)
 
-    cls = base if issubclass(base, asked) else asked
-    if cls is base or cls.__name__ != saved["name"]:
-        cls = _defined(cls, saved["name"], saved["module"])
-    if saved["unsaved"]:
-        agent = _constructed(cls, make)
+    try:
+        if not saved or saved["unsaved"]:
+            agent = cls(*arguments, **settings)
+        else:  # as in unpickling, a constructor that may take other arguments is not needed
+            put_back(agent := cls.__new__(cls), archive)
+            if cls.settings is not base.settings:  # what it adds to them is among its attributes
+                known = [*(checks.keywords(base) or ()), *getattr(cls, "_declared", ())]
+                settings = {name: settings[name] for name in known if name in settings}
+            base.__init__(agent, *arguments, **settings)
+    except TypeError as error:
+        raise LoadError(
+            f"{cls.__name__} must take env and its settings by name: {error}"
+        ) from error
+    if saved and saved["unsaved"]:
         warnings.warn(
             f"a file cannot hold this {cls.__name__}'s {', '.join(saved['unsaved'])}: it has only "
             "what its constructor gives it",
             stacklevel=2,
         )
-    else:  # as in unpickling, a constructor that may take other arguments is not needed
-        agent = make(base)
-        agent.__class__ = cls
-    arrays = {k[4:]: v if v.ndim else v[()] for k, v in archive.arrays.items() if k[:4] == "own."}
-    vars(agent).update(saved["attributes"], **arrays)
     return agent
 
 
-def _constructed(cls: type, make: Callable[[Any], Any]) -> Any:
-    try:
-        return make(cls)
-    except TypeError as error:
-        raise LoadError(
-            f"{cls.__name__} must take env and its settings by name: {error}"
-        ) from error
+def put_back(agent: Any, archive: Archive) -> None:
+    """Give an agent the attributes of its own that were saved."""
+    arrays = {k[4:]: v if v.ndim else v[()] for k, v in archive.arrays.items() if k[:4] == "own."}
+    vars(agent).update(archive.about.get("subclass", {}).get("attributes", {}), **arrays)
 
 
-def _defined(root: type, name: str, module: str) -> type:
-    """The class of a name among a class's descendants. A script's module has two names."""
+def descendants(root: type) -> list[Any]:
+    """In the order of their definition, generation by generation."""
     family = [root]
     for member in family:
         family += type.__subclasses__(member)
+    return family[1:]
+
+
+def defined(root: type, name: str, module: str) -> type:
+    """The class of a name among a class's descendants. A script's module has two names."""
     # A notebook's cell that is run again leaves the earlier class behind, and the last one counts.
-    named = {one.__module__: one for one in family[1:] if one.__name__ == name}
+    named = {one.__module__: one for one in descendants(root) if one.__name__ == name}
     if module in named or len(named) == 1:
         return named.get(module) or named.popitem()[1]
     raise LoadError(

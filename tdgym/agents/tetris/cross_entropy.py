@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import checks
-from tdgym.agents.tetris.crew import Crew
 from tdgym.agents.tetris.learner import MAX_GAMES, BatchLearner, Search
 from tdgym.agents.tetris.splitting import LEAST_PIECES, ensemble
+from tdgym.agents.tetris.workers import Iteration
 from tdgym.wrappers import layers
 
 # From zeros, two seeds in five stall at a few thousand lines, on weights that chiefly shun height.
@@ -76,18 +76,20 @@ class CrossEntropy(BatchLearner):
     def _first_search(self, weights: NDArray[np.float64]) -> Search:
         return {"weights": weights, "variance": np.full(len(weights), self._variance)}
 
-    def _improve(self, search: Search, crew: Crew) -> Search:
+    def _improve(self, search: Search, iteration: Iteration) -> Search:
         mean, spread = search["weights"], np.sqrt(search["variance"])
-        drawn = crew.rng.normal(mean, spread, (self._population, len(mean)))
+        drawn = iteration.rng.normal(mean, spread, (self._population, len(mean)))
         if self._symmetric:
             for feature in BY_COLUMN:
                 row = np.flatnonzero(np.equal(_features(self.names), feature))
                 drawn[:, row] = drawn[:, np.minimum(row, row[::-1])]
-        games = [game for weights in drawn for game in crew.games(weights, self._games)]
+        games = [game for weights in drawn for game in iteration.games(weights, self._games)]
         if self._pieces is None:
-            scores = [float(game.lines()) for game in crew.run(games)]
+            scores = [float(game.lines()) for game in iteration.run(games)]
         else:
-            scores = [job.score() for job in crew.run(list(map(ensemble, games)), self._pieces)]
+            scores = [
+                job.score() for job in iteration.run(list(map(ensemble, games)), self._pieces)
+            ]
         lines = np.reshape(scores, (self._population, -1)).sum(axis=1)
         elite = drawn[np.argsort(-lines, kind="stable")[: self._elite]]
         noise = max(self._noise - self._fade * self.iterations, 0)

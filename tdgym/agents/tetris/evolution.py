@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import checks, jit
-from tdgym.agents.tetris.crew import Crew
 from tdgym.agents.tetris.learner import MAX_GAMES, BatchLearner, Search
 from tdgym.agents.tetris.sampling import sample
 from tdgym.agents.tetris.splitting import LEAST_PIECES, ensemble
+from tdgym.agents.tetris.workers import Iteration
 from tdgym.envs.tetris.feature_sets import Afterstates
 from tdgym.wrappers import layers
 from tdgym.wrappers.afterstate_features import ENDS, LEGAL, REWARD
@@ -73,13 +73,15 @@ class EvolutionStrategy(BatchLearner):
     def _first_search(self, weights: NDArray[np.float64]) -> Search:
         return {"weights": weights, "mean": weights, "covariance": np.zeros((len(weights),) * 2)}
 
-    def _improve(self, search: Search, crew: Crew) -> Search:
+    def _improve(self, search: Search, iteration: Iteration) -> Search:
         mean, covariance, half = search["mean"], search["covariance"], self._population // 2
         if not covariance.any():
-            covariance = self._first_covariance(mean, crew)
-        steps = crew.rng.standard_normal((half, len(mean))) @ np.linalg.cholesky(covariance).T
+            covariance = self._first_covariance(mean, iteration)
+        steps = iteration.rng.standard_normal((half, len(mean))) @ np.linalg.cholesky(covariance).T
         steps = np.vstack([steps, -steps])
-        jobs = crew.run([ensemble(*crew.games(mean + step, 1)) for step in steps], self._pieces)
+        jobs = iteration.run(
+            [ensemble(*iteration.games(mean + step, 1)) for step in steps], self._pieces
+        )
 
         elite = steps[np.argsort([-job.score() for job in jobs], kind="stable")[:half]]
         by_rank = np.log((half + 0.5) / np.arange(1, half + 1))
@@ -90,8 +92,12 @@ class EvolutionStrategy(BatchLearner):
         weights = (1 - share) * search["weights"] + share * mean
         return {"weights": weights, "mean": mean, "covariance": covariance}
 
-    def _first_covariance(self, weights: NDArray[np.float64], crew: Crew) -> NDArray[np.float64]:
-        states = np.concatenate([group.states for group in sample(crew, weights, POSITIONS, 3)])
+    def _first_covariance(
+        self, weights: NDArray[np.float64], iteration: Iteration
+    ) -> NDArray[np.float64]:
+        states = np.concatenate(
+            [group.states for group in sample(iteration, weights, POSITIONS, 3)]
+        )
         rows = np.zeros((len(states), self._n_actions, len(weights) + 3), np.float32)
         encode = jit.bind(Afterstates.encode, self._afterstates, states[0], rows[0, 0])
         for state, table in zip(states, rows, strict=True):

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import checks, jit
-from tdgym.agents.tetris.crew import Crew
-from tdgym.agents.tetris.greedy import Game
+from tdgym.agents.tetris.game import Game
 from tdgym.agents.tetris.learner import MAX_GAMES, BatchLearner, Search
+from tdgym.agents.tetris.workers import Iteration
 from tdgym.wrappers import layers
 
 
@@ -69,7 +69,7 @@ class LambdaPolicyIteration(BatchLearner):
     def settings(self) -> dict[str, Any]:
         return {"lam": self._lam, "games": self._games, **super().settings}
 
-    def _improve(self, search: Search, crew: Crew) -> Search:
+    def _improve(self, search: Search, iteration: Iteration) -> Search:
         w, n = search["weights"], len(search["weights"])
 
         def regression(game: Game) -> Regression:
@@ -77,6 +77,6 @@ class LambdaPolicyIteration(BatchLearner):
             A = jit.shaped(np.zeros((n, n)))
             return Regression(game, jit.shaped(w.copy()), self._lam, x, x_next, z, A, b)
 
-        jobs = crew.run([regression(game) for game in crew.games(w, self._games)])
+        jobs = iteration.run([regression(game) for game in iteration.games(w, self._games)])
         A, b = np.sum([job.A for job in jobs], axis=0), np.sum([job.b for job in jobs], axis=0)
         return {"weights": w + np.linalg.lstsq(A, b)[0]}

@@ -14,12 +14,13 @@ from numpy.typing import ArrayLike, NDArray
 from tdgym import checks, files
 from tdgym.agents.evaluation.episodes import MAX_WORKERS
 from tdgym.agents.learning import pacing
+from tdgym.agents.player import bound
 from tdgym.agents.saving import opening
 from tdgym.agents.saving.archive import Archive
 from tdgym.agents.tetris import curve
 from tdgym.agents.tetris.controller import Controller
-from tdgym.agents.tetris.crew import Crew, Stopped
-from tdgym.agents.tetris.greedy import Game
+from tdgym.agents.tetris.game import Game
+from tdgym.agents.tetris.workers import Iteration, Stopped
 from tdgym.envs.tetris.feature_sets import Afterstates
 from tdgym.wrappers import layers
 
@@ -98,25 +99,25 @@ class BatchLearner(Controller):
                 stops.
             checkpoint: A file to `save` to after each iteration. A failure there only warns.
         """
-        unit, budget, _ = pacing.budget({"steps": steps, "iterations": iterations}, callback)
+        budget = pacing.budget({"steps": steps, "iterations": iterations}, callback, every=1)
         if checkpoint is not None:
             files.check_writable(checkpoint)
-        start, workers = getattr(self, unit), joblib.cpu_count() if workers is None else workers
-        with (
-            self._lock.learning(),
-            ThreadPoolExecutor(checks.whole("workers", workers, high=MAX_WORKERS)) as pool,
-            pacing.progress_bar(progress, "learning", budget, unit) as report,
-        ):
-            while getattr(self, unit) - start < budget:
-                with pacing.interrupt_held() as stop, suppress(Stopped):
-                    self._iterate(pool, stop)
-                    if checkpoint is not None:
-                        opening.checkpoint(self, checkpoint)
-                if stop:  # a handler of the user's has let the work go on
-                    continue
-                report(getattr(self, unit) - start, f"{self.curve.means[-1]:,.0f} lines")
-                if callback and pacing.says_stop(callback(self)):
-                    break
+        workers = joblib.cpu_count() if workers is None else workers
+
+        def run(due: int, left: int, stop: list[Any]) -> None:
+            with suppress(Stopped):
+                self._iterate(pool, stop)
+                if checkpoint is not None:
+                    opening.checkpoint(self, checkpoint)
+
+        def note() -> str:
+            return "".join(f"{mean:,.0f} lines" for mean in self.curve.means[-1:])
+
+        work = pacing.Work(lambda: getattr(self, budget.unit), run, note)
+        with ThreadPoolExecutor(checks.whole("workers", workers, high=MAX_WORKERS)) as pool:
+            pacing.spend(
+                budget, work, self._lock, progress, bound(callback, self), holds_lock=False
+            )
         return self
 
     @property
@@ -139,19 +140,20 @@ class BatchLearner(Controller):
         return dict(self._shared)
 
     @classmethod
-    def restored(cls, archive: Archive, env: layers.Env) -> Self:
-        learner = cls(env, **opening.settings_in(archive, cls))
-        learner._assign(archive.array("weights", np.float64, (None,)))
-        learner._search = {
+    def _arguments(cls, archive: Archive, given: tuple[Any, ...]) -> tuple[Any, ...]:
+        return ()
+
+    def _read(self, archive: Archive) -> None:
+        self._assign(archive.array("weights", np.float64, (None,)))
+        self._search = {
             name: archive.array(f"search.{name}", np.float64, array.shape)
-            for name, array in learner._search.items()
+            for name, array in self._search.items()
         }
-        learner._to_beat = archive.number("search.to_beat", float, UNTESTED)
-        learner.curve = learner.curve.loaded(archive)
-        return learner
+        self._to_beat = archive.number("search.to_beat", float, UNTESTED)
+        self.curve = self.curve.loaded(archive)
 
     @abstractmethod
-    def _improve(self, search: Search, crew: Crew) -> Search:
+    def _improve(self, search: Search, iteration: Iteration) -> Search:
         """One iteration. It leaves `search` and the learner as they are."""
 
     def _usual_start(self, names: list[str]) -> list[float]:
@@ -163,12 +165,12 @@ class BatchLearner(Controller):
     def _iterate(self, pool: Executor, stop: list[Any]) -> None:
         max_pieces = min(self._shared["max_pieces"], layers.time_limit(self.env))
         rng = np.random.default_rng([self.seed, self.iterations])
-        crew = Crew(self._afterstates, self._reading, max_pieces, rng, pool, stop)
-        search = self._improve(self._search, crew)
-        weights, pieces = self._checked("the learned weights", search["weights"]), crew.pieces
+        iteration = Iteration(self._afterstates, self._reading, max_pieces, rng, pool, stop)
+        search = self._improve(self._search, iteration)
+        weights, pieces = self._checked("the learned weights", search["weights"]), iteration.pieces
 
         def test(weights: NDArray[np.float64]) -> Sequence[Game]:
-            return crew.run(crew.games(weights, self._shared["test_games"]))
+            return iteration.run(iteration.games(weights, self._shared["test_games"]))
 
         games, keeps_best, to_beat = test(weights), self._shared["keep"] == "best", self._to_beat
         if keeps_best and to_beat == UNTESTED:

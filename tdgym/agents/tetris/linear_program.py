@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import checks, jit
-from tdgym.agents.tetris.crew import Crew
-from tdgym.agents.tetris.greedy import Greedy
 from tdgym.agents.tetris.learner import BatchLearner, Search
 from tdgym.agents.tetris.sampling import GROUPS, Count, Group, sample
+from tdgym.agents.tetris.workers import Iteration
+from tdgym.envs.tetris.greedy import Greedy
 from tdgym.envs.tetris.pieces import N_PIECES
 from tdgym.envs.tetris.rules import PIECE
 from tdgym.wrappers import layers
@@ -113,10 +113,10 @@ class LinearProgram(BatchLearner):
         sampling = {"states": self._states, "spacing": self._spacing}
         return {**sampling, "gamma": self._gamma, "slack": self._slack, **super().settings}
 
-    def _improve(self, search: Search, crew: Crew) -> Search:
+    def _improve(self, search: Search, iteration: Iteration) -> Search:
         from scipy.optimize import linprog
 
-        groups = sample(crew, search["weights"], self._states, self._spacing)
+        groups = sample(iteration, search["weights"], self._states, self._spacing)
         x = np.concatenate([group.x for group in groups])
         n = x.shape[1]
 
@@ -127,7 +127,7 @@ class LinearProgram(BatchLearner):
         table = np.array([[0] * n + [1] * GROUPS + [-self._slack * GROUPS]])
         w, idle = np.where(cost[:n] > 0, -LARGEST, 0), np.zeros(1)
         for _ in range(MAX_ROUNDS):
-            cuts = self._cuts(w, groups, crew) * GROUPS / len(x)
+            cuts = self._cuts(w, groups, iteration) * GROUPS / len(x)
             if (cuts @ np.append(w, 1)).mean() <= 1.01 * self._slack + 1e-6:
                 break
             table = np.vstack([table, np.hstack([cuts[:, :n], -np.eye(GROUPS), cuts[:, n:]])])
@@ -139,12 +139,14 @@ class LinearProgram(BatchLearner):
             w, table, idle = solution.x[:n], table[idle < PATIENCE], idle[idle < PATIENCE]
         return {"weights": self._gamma * w}
 
-    def _cuts(self, w: NDArray[np.float64], groups: list[Group], crew: Crew) -> NDArray[np.float64]:
-        player, n = crew.player(self._gamma * w), len(w)
+    def _cuts(
+        self, w: NDArray[np.float64], groups: list[Group], iteration: Iteration
+    ) -> NDArray[np.float64]:
+        player, n = iteration.player(self._gamma * w), len(w)
 
         def cut(boards: Group) -> Cut:
             terms, total = np.zeros((2, n + 1))
             return Cut(player, w.copy(), self._gamma, boards, np.zeros(n), terms, total, Count())
 
         jobs = [cut(boards) for boards in groups]
-        return np.array([job.total for job in crew.run(jobs, N_PIECES * MAX_STATES)])
+        return np.array([job.total for job in iteration.run(jobs, N_PIECES * MAX_STATES)])

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import checks, jit
-from tdgym.agents.policies.choices import draw
-from tdgym.agents.tetris.crew import Crew
-from tdgym.agents.tetris.greedy import Game
+from tdgym.agents.policies.policy import draw
+from tdgym.agents.tetris.game import Game
 from tdgym.agents.tetris.learner import BatchLearner, Search
+from tdgym.agents.tetris.workers import Iteration
 from tdgym.wrappers import layers
 
 STREAMS = 16  # of play in an iteration, each with an equal share of its pieces
@@ -114,7 +114,7 @@ class NaturalGradient(BatchLearner):
     def _usual_start(self, names: list[str]) -> list[float]:
         return [0.0] * len(names)
 
-    def _improve(self, search: Search, crew: Crew) -> Search:
+    def _improve(self, search: Search, iteration: Iteration) -> Search:
         theta, n, actions = search["weights"], len(search["weights"]), self._n_actions
 
         def gradient(game: Game) -> Gradient:
@@ -122,8 +122,8 @@ class NaturalGradient(BatchLearner):
             room = (jit.shaped(np.zeros(shape)) for shape in shapes)
             return Gradient(game, jit.shaped(theta.copy()), self._gamma, self._lam, *room)
 
-        jobs = [gradient(game) for game in crew.games(theta, STREAMS)]
-        crew.run(jobs, -(-self._pieces // STREAMS))
+        jobs = [gradient(game) for game in iteration.games(theta, STREAMS)]
+        iteration.run(jobs, -(-self._pieces // STREAMS))
         A, b = np.sum([job.A for job in jobs], axis=0), np.sum([job.b for job in jobs], axis=0)
         u = np.linalg.lstsq(A, b)[0][:n]
         return {"weights": theta + self._alpha * u / (np.linalg.norm(u) or 1)}

@@ -9,14 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import checks, jit, splitmix
-from tdgym.agents.agent import Agent, overrides
-from tdgym.agents.evaluation.scores import Evaluation
-from tdgym.agents.plain import PlainAgent
+from tdgym.agents.player import Player
 from tdgym.agents.policies.masks import checked_mask
-from tdgym.agents.tetris.controller import Controller
-from tdgym.agents.tetris.greedy import Game, Greedy, copy_state, new_game, shortcut
+from tdgym.agents.tetris.game import Game, copy_state, new_game
 from tdgym.envs.copying import duplicate
 from tdgym.envs.tetris.environment import TetrisEnv
+from tdgym.envs.tetris.greedy import Greedy
+from tdgym.settings import overrides
 from tdgym.wrappers import layers
 from tdgym.wrappers.tetris_boards import Boards
 
@@ -96,7 +95,7 @@ class Stepped:
         return int(self.base.predict(observation, deterministic=True, **masks)[0])
 
 
-class Rollout(PlainAgent):
+class Rollout(Player):
     """Tries each placement, lets a base controller play on, and takes the one that lasts longest.
 
     All placements meet the same pieces, which are not the game's own. The base's move stands if it
@@ -137,40 +136,27 @@ class Rollout(PlainAgent):
         stack = [env.unwrapped, *layers.wrappers(env)]
         self._env = [e for e in stack if e.observation_space == stack[0].observation_space][-1]
         self._boards, self._overflow = Boards(self._env), env.unwrapped.overflow
-        kinds = (kind for kind in (Agent, Controller) if isinstance(base, kind))
-        ours = any(not overrides(base, kind, "predict") for kind in kinds)
+        ours = isinstance(base, Player) and base._chooser and not overrides(base, Player, "predict")
         same = ours and env.observation_space == base.env.observation_space
-        self._greedy = shortcut(env, base._player.actor) if same else None
+        self._greedy = base._chooser.greedy_rules(env) if same else None
         self._threads = threading.local()
 
-    def act(self, observation: Any, info: dict[str, Any] | None = None) -> int:
-        return int(self.predict(observation, action_masks=(info or {}).get("action_mask"))[0])
-
-    def predict(
-        self,
-        observation: Any,
-        state: Any = None,
-        episode_start: Any = None,
-        deterministic: bool = False,
-        action_masks: Any = None,
-    ) -> tuple[NDArray[np.int64], Any]:
-        positions, batch_shape = self._boards.batch(observation)
+    def _actions(self, observations: Any, masks: Any, explore: bool) -> NDArray[np.int64]:
+        positions, batch_shape = self._boards.batch(observations)
         rules = self._boards.rules
         legal = rules.placements.legal[positions[:, -1], : 4 * rules.width] > 0
-        if action_masks is not None:
-            given = np.reshape(action_masks, (-1, np.shape(action_masks)[-1]))
+        if masks is not None:
+            given = np.reshape(masks, (-1, np.shape(masks)[-1]))
             legal = checked_mask(legal & checked_mask(given, legal.shape), legal.shape)
         actions = [self._choose(*each) for each in zip(positions, legal, strict=True)]
-        return np.array(actions, np.int64).reshape(batch_shape), state
+        return np.array(actions, np.int64).reshape(batch_shape)
 
-    def evaluate(
-        self, *arguments: Any, env: layers.Env | None = None, **options: Any
-    ) -> Evaluation:
+    def _arena(self, env: layers.Env | None) -> layers.Env | None:
         if getattr(env and env.unwrapped, "overflow", self._overflow) != self._overflow:
             raise ValueError(
                 f"it simulates overflow={self._overflow!r}, and env= has the other rule"
             )
-        return super().evaluate(*arguments, env=env, **options)
+        return env
 
     def __repr__(self) -> str:
         return f"Rollout({self.base!r}, rollouts={self.rollouts}, horizon={self._horizon})"

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import jit
-from tdgym.agents.tetris.crew import Crew
-from tdgym.agents.tetris.greedy import Game, copy_state
+from tdgym.agents.tetris.game import Game, copy_state
+from tdgym.agents.tetris.workers import Iteration
 
 GROUPS = 16
 
@@ -51,7 +51,7 @@ class Group(NamedTuple):
     x: NDArray[np.float64]
 
 
-def sample(crew: Crew, weights: NDArray[np.float64], n: int, spacing: int) -> list[Group]:
+def sample(iteration: Iteration, weights: NDArray[np.float64], n: int, spacing: int) -> list[Group]:
     """About n positions, in `GROUPS` groups. Lost boards are left out."""
     size = -(-n // GROUPS)
 
@@ -59,5 +59,7 @@ def sample(crew: Crew, weights: NDArray[np.float64], n: int, spacing: int) -> li
         states, x = np.zeros((size, len(game.state)), np.int64), np.zeros((size, len(weights)))
         return Sampler(game, spacing, states, x, np.zeros(size, bool), Count())
 
-    jobs = crew.run([sampler(game) for game in crew.games(weights, GROUPS)], size * spacing)
+    jobs = iteration.run(
+        [sampler(game) for game in iteration.games(weights, GROUPS)], size * spacing
+    )
     return [Group(job.states[~job.lost], job.x[~job.lost]) for job in jobs]

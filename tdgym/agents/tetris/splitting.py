@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import jit
-from tdgym.agents.tetris.greedy import Game, copy_state
+from tdgym.agents.tetris.game import Game, copy_state
 from tdgym.envs.tetris.features import rows_with_holes
 from tdgym.envs.tetris.more_features import total_height
 
@@ -75,7 +75,7 @@ class Ensemble(NamedTuple):
         kept, tally = 0, self.tally
         for level in range(len(self.totals)):
             share, wanted = self.totals[level] / GROUP_SIZE, GROUP_SIZE
-            due, self.totals[level] = share * self.game.random.uniform(), 0.0
+            due, self.totals[level] = share * self.game.random.random(), 0.0
             for i in range(tally.games):
                 if self.levels[i] == level:
                     due -= self.weights[1, i]

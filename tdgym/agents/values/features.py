@@ -14,13 +14,24 @@ from numpy.typing import NDArray
 
 from tdgym import jit
 from tdgym.agents.values import rows
+from tdgym.agents.values.indices import check_entry
 from tdgym.wrappers import ActionRows
 
 MAX_WEIGHTS = 2**27
 
 
 class Features(Protocol):
-    """A feature vector, as a `jit.trusted`. Its entries are numbered k = 0 to `entries() - 1`."""
+    """A feature vector, as a `jit.trusted`. Its entries are numbered k = 0 to `entries() - 1`.
+
+    A rule uses `entries`, `entry` and `square`. The other methods check nothing.
+    """
+
+    @property
+    def legal(self) -> NDArray[np.bool_]:
+        """The observation's action mask."""
+
+    def entry(self, k: int, action: int = 0) -> tuple[int, float]:
+        """The number of the feature that entry k is, and its value."""
 
     def read(self, observation: NDArray[Any]) -> bool:
         """Become the features of a flat observation. If this returns False, do not use them."""
@@ -53,7 +64,7 @@ class Features(Protocol):
         """The part of an action's value that is known, and so has no weight."""
 
     def allows(self, action: int) -> bool:
-        """False if the observation itself says that an action is illegal."""
+        """Whether an action is legal, by the mask and by the observation itself."""
 
 
 @jit.trusted
@@ -64,8 +75,13 @@ class Indices(NamedTuple):
     start: NDArray[np.int64]  # each group's lowest number
     size: NDArray[np.uint64]
     first: NDArray[np.uint64]  # each group's first feature
+    legal: NDArray[np.bool_]
     groups: int
     n_actions: int
+
+    def entry(self, k: int, action: int = 0) -> tuple[int, float]:
+        check_entry(k, self.entries(), action, self.n_actions)
+        return int(np.int64(self.feature(k))), self.value(k, action)
 
     def read(self, observation: NDArray[Any]) -> bool:
         inside = True
@@ -82,6 +98,8 @@ class Indices(NamedTuple):
     def copy(self, other: Any) -> None:
         for k in range(self.groups):
             self.active[k] = other.active[k]
+        for action in range(len(self.legal)):
+            self.legal[action] = other.legal[action]
 
     def entries(self) -> int:
         return self.groups
@@ -105,7 +123,7 @@ class Indices(NamedTuple):
         return 0.0
 
     def allows(self, action: int) -> bool:
-        return True
+        return bool(self.legal[action])
 
 
 class Nonzeros(jit.Variables):
@@ -121,8 +139,13 @@ class Vector(NamedTuple):
     values: NDArray[np.float64]
     shares: NDArray[np.float64]
     nonzeros: Nonzeros
+    legal: NDArray[np.bool_]
     binary: int
     n_actions: int
+
+    def entry(self, k: int, action: int = 0) -> tuple[int, float]:
+        check_entry(k, self.entries(), action, self.n_actions)
+        return int(np.int64(self.feature(k))), self.value(k, action)
 
     def read(self, observation: NDArray[Any]) -> bool:
         count, square, valid = np.uint64(0), 0.0, True
@@ -146,6 +169,8 @@ class Vector(NamedTuple):
         for k in range(other.entries()):
             self.active[k], self.values[k] = other.active[k], other.values[k]
         self.nonzeros.count, self.nonzeros.square = other.entries(), other.square()
+        for action in range(len(self.legal)):
+            self.legal[action] = other.legal[action]
 
     def entries(self) -> int:
         return self.nonzeros.count
@@ -169,7 +194,7 @@ class Vector(NamedTuple):
         return 0.0
 
     def allows(self, action: int) -> bool:
-        return True
+        return bool(self.legal[action])
 
 
 class FeatureSpace(jit.Portable):
@@ -191,7 +216,7 @@ class FeatureSpace(jit.Portable):
     def __init__(
         self, space: Space[Any], n_actions: int, reading: rows.Reading | None = None
     ) -> None:
-        self.space, self.n_actions, self._reading = space, n_actions, reading
+        self.space, self.n_actions, self.reading = space, n_actions, reading
         self._groups: list[int] = []
         self.shared = bool(reading) or isinstance(space, ActionRows)
         if self.shared:
@@ -218,18 +243,21 @@ class FeatureSpace(jit.Portable):
             )
         self.shares = None if self._groups else np.ones(self.size)
 
-    def blank(self) -> Features:
-        """Room for one feature vector."""
+    def blank(self, choices: int) -> Features:
+        """Room for one feature vector, and for a mask of so many actions."""
+        legal = jit.small(np.ones(choices, bool))
         if self.shared:
             assert self.shares is not None
-            return rows.blank(self.space, self._reading, self.shares)
+            return rows.blank(self.space, self.reading, self.shares, legal)
         active, n_actions = np.zeros(self.most_active, np.uint64), jit.Static(self.n_actions)
         if not isinstance(self.space, Discrete | MultiDiscrete):
             assert self.shares is not None
             return Vector(
-                active, np.zeros(self.size), self.shares, Nonzeros(), self.binary, n_actions
+                active, np.zeros(self.size), self.shares, Nonzeros(), legal, self.binary, n_actions
             )
         size = np.array(self._groups, np.uint64)
         start = np.ravel(self.space.start).astype(np.int64)
         first = size.cumsum(dtype=np.uint64) - size
-        return Indices(jit.small(active), start, size, first, jit.Static(len(size)), n_actions)
+        return Indices(
+            jit.small(active), start, size, first, legal, jit.Static(len(size)), n_actions
+        )

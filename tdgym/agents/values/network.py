@@ -6,11 +6,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from tdgym import jit
-from tdgym.agents.learning.learner import Transition
-from tdgym.agents.saving.archive import Archive
-from tdgym.agents.values.features import Features
-from tdgym.agents.values.weights import Linear
+from tdgym import checks, jit
+from tdgym.agents.saving.archive import Group
+from tdgym.agents.values.features import MAX_WEIGHTS, Features, FeatureSpace
+from tdgym.agents.values.indices import check_action
+from tdgym.agents.values.weights import Weights, zeros
 
 
 @jit.inline
@@ -19,14 +19,14 @@ def sigmoid(total: float) -> float:
 
 
 @jit.trusted
-class Network(NamedTuple):
-    """The weights lie in one `Linear`, so a step touches only the rows of nonzero inputs.
+class Perceptron(NamedTuple):
+    """The weights lie in one `Weights`, so a step touches only the rows of nonzero inputs.
 
     They are in this order: a row of `n_hidden` for each input, the hidden biases, and then for
     each output its `n_hidden` weights and its bias.
     """
 
-    store: Linear
+    store: Weights
     hidden: NDArray[np.float64]  # the activations at the last features looked at
     blame: NDArray[np.float64]  # the gradient with respect to each hidden unit's input
     n_inputs: int
@@ -43,7 +43,7 @@ class Network(NamedTuple):
         w, z, S, hidden = self.store.w, self.store.z, self.store.account.S, self.hidden
         biases = self.input_row(self.n_inputs)
         for unit in range(self.n_hidden):
-            hidden[unit] = self.store.weight(biases + np.uint64(unit))
+            hidden[unit] = self.store.stored(biases + np.uint64(unit))
         for k in range(x.entries()):
             row, value = self.input_row(x.feature(k)), x.value(k, 0)
             for unit in range(self.n_hidden):
@@ -54,22 +54,23 @@ class Network(NamedTuple):
 
     def output(self, x: Features, action: int) -> float:
         row = self.output_row(action)
-        total = self.store.weight(row + np.uint64(self.n_hidden))
+        total = self.store.stored(row + np.uint64(self.n_hidden))
         for unit in range(self.n_hidden):
-            total += self.store.weight(row + np.uint64(unit)) * self.hidden[unit]
+            total += self.store.stored(row + np.uint64(unit)) * self.hidden[unit]
         return sigmoid(total) if self.squashed else total
 
-    def value(self, x: Features, action: int) -> float:
+    def value(self, x: Features, action: int = 0) -> float:
+        check_action(action, self.store.n_actions)
         self.look(x)
         return self.output(x, action)
 
-    def accumulate_gradient(self, x: Features, action: int) -> float:
+    def accumulate_gradient(self, x: Features, action: int = 0) -> float:
         """traces += the gradient of an output. Returns that output."""
         store, hidden, row = self.store, self.hidden, self.output_row(action)
         value = self.value(x, action)
         slope = value * (1 - value) if self.squashed else 1.0
         for unit in range(self.n_hidden):
-            onward = store.weight(row + np.uint64(unit))
+            onward = store.stored(row + np.uint64(unit))
             self.blame[unit] = slope * onward * hidden[unit] * (1 - hidden[unit])
         store.accumulate_row(slope, hidden, row)  # which ends in a 1, for the bias
         store.accumulate_row(1.0, self.blame, self.input_row(self.n_inputs))
@@ -77,35 +78,43 @@ class Network(NamedTuple):
             store.accumulate_row(x.value(k, 0), self.blame, self.input_row(x.feature(k)))
         return value
 
+    def add_traces(self, amount: float) -> None:
+        self.store.add_traces(amount)
 
-@jit.trusted
-class NetworkTraces(NamedTuple):
-    """The memory of semi-gradient TD(λ) and Sarsa(λ) on a network."""
+    def decay(self, factor: float) -> None:
+        self.store.decay(factor)
 
-    values: Network
-    gamma: float
-    lam: float
+    def gradient_square(self) -> float:
+        # The output weights see hidden units near 1/2, and a sigmoid output has a slope of 1/4.
+        return (1 + self.n_hidden / 4) / (16 if self.squashed else 1)
 
-    def update(self, step: Transition, action: int, v_next: float, alpha: float) -> float:
-        delta = step.reward + self.gamma * v_next - self.values.accumulate_gradient(step.x, action)
-        self.values.store.add_traces(alpha * delta)
-        self.values.store.decay(self.gamma * self.lam)
-        return delta
+    def random_weights(self, seed: int, most_active: int) -> NDArray[np.float64]:
+        rng, hidden = np.random.default_rng([seed, self.n_hidden]), self.n_hidden
+        # Wide enough that the units differ from the start, which is most of what they must learn.
+        first = rng.normal(0, 3 / np.sqrt(most_active + 1), (self.n_inputs + 1) * hidden)
+        second = rng.normal(0, 0.1 / np.sqrt(hidden), self.store.n_actions * (hidden + 1))
+        return np.concatenate([first, second])
 
-    def forget(self) -> None:
-        self.values.store.decay(0.0)
+    def with_own_room(self) -> Self:
+        return self._replace(hidden=self.hidden.copy(), blame=self.blame.copy())
 
-    def full(self) -> bool:
-        return False
+    def for_another(self) -> Self:
+        return self._replace(store=self.store.for_another())
 
-    def save(self, archive: Archive) -> None:
-        self.values.store.save_traces(archive, "traces")
+    def arrays(self) -> dict[str, Any]:
+        return self.store.arrays()
 
-    def loaded(self, archive: Archive) -> Self:
-        self.values.store.load_traces(archive, "traces")
+    def restored(self, saved: Group) -> Self:
+        self.store.restored(saved)
         return self
 
 
-def create(store: Linear, n_inputs: int, n_hidden: int, squashed: bool) -> Network:
-    """A network over some weights, with working space of its own."""
-    return Network(store, np.ones(n_hidden + 1), np.zeros(n_hidden), n_inputs, n_hidden, squashed)
+def over(features: FeatureSpace, n_hidden: int, squashed: bool) -> Perceptron:
+    """A network with an output for each action's value, whose weights are all zero."""
+    if features.shared:
+        raise ValueError("a network takes no rows: use gymnasium.wrappers.FlattenObservation")
+    size = (features.size + 1) * n_hidden + features.n_actions * (n_hidden + 1)
+    store = zeros(checks.whole("the number of weights", size, high=MAX_WEIGHTS), features.n_actions)
+    return Perceptron(
+        store, np.ones(n_hidden + 1), np.zeros(n_hidden), features.size, n_hidden, squashed
+    )

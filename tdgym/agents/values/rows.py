@@ -8,6 +8,7 @@ from gymnasium import Space
 from numpy.typing import NDArray
 
 from tdgym import jit
+from tdgym.agents.values.indices import check_entry
 from tdgym.wrappers.afterstate_features import ENDS, LEGAL, REWARD, AfterstateSpace
 
 
@@ -31,13 +32,19 @@ class Rows(NamedTuple):
     """The `Features` of such an observation. Only the rows of legal actions are kept."""
 
     table: NDArray[Any]
-    allowed: NDArray[np.bool_]
+    allowed: NDArray[np.bool_]  # by the observation
+    legal: NDArray[np.bool_]
     shares: NDArray[np.float64]
     longest: Longest
     reading: Reading
     flagged: int  # whether the last columns are those of an `AfterstateSpace`
     weighed: int  # how many of the columns have weights
     columns: int
+    n_actions: int
+
+    def entry(self, k: int, action: int = 0) -> tuple[int, float]:
+        check_entry(k, self.entries(), action, self.n_actions)
+        return int(np.int64(self.feature(k))), self.value(k, action)
 
     def read(self, observation: NDArray[Any]) -> bool:
         longest, total, playable = 0.0, 0.0, False
@@ -64,7 +71,7 @@ class Rows(NamedTuple):
 
     def copy(self, other: Any) -> None:
         for action in range(len(self.table)):
-            self.allowed[action] = other.allowed[action]
+            self.allowed[action], self.legal[action] = other.allowed[action], other.legal[action]
             if other.allowed[action]:
                 for k in range(self.columns):
                     self.table[action, k] = other.table[action, k]
@@ -96,7 +103,7 @@ class Rows(NamedTuple):
         return self.reading.per_reward * reward + self.reading.per_ending * ends
 
     def allows(self, action: int) -> bool:
-        return bool(self.allowed[action])
+        return bool(self.legal[action] and self.allowed[action])
 
 
 def weighed_columns(space: Space[Any], reading: Reading | None, n_values: int) -> int:
@@ -109,15 +116,20 @@ def weighed_columns(space: Space[Any], reading: Reading | None, n_values: int) -
     assert space.shape is not None
     if len(space.shape) != 2 or space.shape[0] != n_values:
         raise ValueError(
-            f"{space!r:.100} must be a table with a row for each action, and is only for agents in "
-            "linear control: for others, use gymnasium.wrappers.FlattenObservation"
+            f"{space!r:.100} must have a row for each of the agent's {n_values:,} values. It is "
+            "for linear control: for other agents, use gymnasium.wrappers.FlattenObservation"
         )
     return space.shape[1] + (REWARD if reading else 0)
 
 
-def blank(space: Space[Any], reading: Reading | None, shares: NDArray[np.float64]) -> Rows:
+def blank(
+    space: Space[Any],
+    reading: Reading | None,
+    shares: NDArray[np.float64],
+    legal: NDArray[np.bool_],
+) -> Rows:
     assert space.shape is not None
     table = np.zeros(space.shape, np.float32 if space.dtype == np.float32 else np.float64)
-    sizes = map(jit.Static, (isinstance(space, AfterstateSpace), len(shares), space.shape[1]))
+    sizes = map(jit.Static, (isinstance(space, AfterstateSpace), len(shares), *space.shape[::-1]))
     allowed = np.zeros(len(table), bool)
-    return Rows(table, allowed, shares, Longest(), reading or Reading(0.0, 0.0), *sizes)
+    return Rows(table, allowed, legal, shares, Longest(), reading or Reading(0.0, 0.0), *sizes)

@@ -112,3 +112,16 @@ def pixels(surface: pygame.Surface) -> NDArray[np.uint8]:
 def from_pixels(array: NDArray[np.uint8]) -> pygame.Surface:
     """Undo `pixels`."""
     return pygame.surfarray.make_surface(array.swapaxes(0, 1))
+
+
+def as_surface(picture: Any) -> pygame.Surface:
+    """What a task has drawn."""
+    if isinstance(picture, pygame.Surface):
+        return picture
+    rgb = np.asarray(picture)
+    if rgb.ndim != 3 or rgb.shape[2] != 3 or rgb.dtype != np.uint8:
+        raise ValueError(
+            "draw must return a pygame Surface, or uint8 of shape (height, width, 3), not "
+            f"{rgb.dtype} of shape {rgb.shape}"
+        )
+    return from_pixels(rgb)

@@ -1,13 +1,14 @@
 """The picture of the mountain car."""
 
 import functools
+from typing import NamedTuple
 
 import numpy as np
 import pygame
 
 from tdgym.envs.drawing import canvas
 from tdgym.envs.drawing.canvas import GREY, INK, PALE, PAPER, Point, Sketch, write
-from tdgym.envs.mountain_car import ACTIONS, MountainCar, altitude
+from tdgym.envs.mountain_car import ACTIONS, altitude
 
 LEFT, RIGHT, AXIS = 100, 870, 486
 HORIZON, RISE = 290, 150
@@ -21,14 +22,26 @@ ARROW = [(-20, 3), (7, 3), (7, 9), (22, 0), (7, -9), (7, -3), (-20, -3)]
 WHEEL_BASE, WHEEL_RADIUS = 20, 8
 
 
-def place(car: MountainCar, position: float) -> Point:
+class Car(NamedTuple):
+    """The settings, by which the scenery is kept."""
+
+    force: float
+    gravity: float
+    goal_position: float
+    goal_velocity: float
+    min_position: float
+    max_position: float
+    max_speed: float
+
+
+def place(car: Car, position: float) -> Point:
     """Where a position on the road is in the picture."""
     along = (position - car.min_position) / (car.max_position - car.min_position)
     return LEFT + (RIGHT - LEFT) * along, HORIZON - RISE * altitude(position)
 
 
 @functools.lru_cache(maxsize=16)
-def _scenery(car: MountainCar) -> pygame.Surface:
+def _scenery(car: Car) -> pygame.Surface:
     road, wall, end = functools.partial(place, car), car.min_position, car.max_position
     surface, length = canvas.blank(), end - wall
     surface.fill(SKY, (0, 0, canvas.WIDTH, AXIS))
@@ -60,7 +73,7 @@ def _scenery(car: MountainCar) -> pygame.Surface:
     return surface
 
 
-def draw(car: MountainCar, position: float, velocity: float, action: int | None) -> pygame.Surface:
+def draw(car: Car, position: float, velocity: float, action: int | None) -> pygame.Surface:
     """The car on its road, with the action that brought it there."""
     surface, road = _scenery(car).copy(), functools.partial(place, car)
     x, y = road(position)

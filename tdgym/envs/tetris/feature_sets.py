@@ -10,8 +10,11 @@ from tdgym import checks, jit
 from tdgym.envs.base import State
 from tdgym.envs.tetris import features as f
 from tdgym.envs.tetris import more_features as more
+from tdgym.envs.tetris.own_features import Board, own
 from tdgym.envs.tetris.rules import Outcome, Tetris
 from tdgym.jit import Lanes
+
+type Wanted = str | Callable[[Board], float] | Sequence[str | Callable[[Board], float]]
 
 
 class Feature(NamedTuple):
@@ -104,29 +107,42 @@ class Both(NamedTuple):
 
 
 class FeatureSet:
-    """The features that a user asked for: the name of a set or of a feature, or a list of those.
+    """The features that a user asked for: a set's name, a feature's, a function, or a list.
 
     Attributes:
-        setting: That request, in JSON's types.
+        setting: That request.
         names: A name for each number that they give.
-        limits: What each cannot exceed.
+        limits: What each cannot exceed. For a function it is infinite, in both directions.
         writer: Writes each into its row of a table, or 0 in the lanes that are not shown.
     """
 
-    def __init__(self, wanted: str | Sequence[str], width: int, height: int) -> None:
+    def __init__(self, wanted: Wanted, width: int, height: int) -> None:
         listed = list(wanted) if isinstance(wanted, list | tuple) and wanted else [wanted]
         self.setting: Any = wanted if isinstance(wanted, str) else listed
         self.names: list[str] = []
-        self.limits: list[int] = []
+        self.limits: list[float] = []
         writers: list[Any] = []
-        known = [checks.one_of("features", name, [*SETS, *FEATURES]) for name in listed]
+        known: list[Any] = [
+            one if callable(one) else checks.one_of("features", one, [*SETS, *FEATURES])
+            for one in listed
+        ]
         for name in dict.fromkeys(part for each in known for part in SETS.get(each, [each])):
-            (function, limit, size), row = FEATURES[name], jit.Static(len(self.names))
+            row = jit.Static(len(self.names))
+            if callable(name):
+                writers.append(own(name, width, height, row))
+                self.names.append(getattr(name, "__name__", type(name).__name__))
+                self.limits.append(np.inf)
+                continue
+            function, limit, size = FEATURES[name]
             n = size(width) if size else 1
             writers.append(Several(function, row, jit.Static(n)) if size else One(function, row))
             self.names += [f"{name}[{i}]" for i in range(n)] if size else [name]
             self.limits += [limit(width, height + 4)] * n  # a losing piece sticks out
         self.writer = _joined(writers)
+
+    @property
+    def lows(self) -> list[float]:
+        return [-np.inf if limit == np.inf else 0 for limit in self.limits]
 
     @property
     def step_sizes(self) -> list[float]:
@@ -154,7 +170,8 @@ class Afterstates(NamedTuple):
         """Fill the table for the actions from `first` on. Ignore the lanes that are not legal."""
         rules, outcome = self.rules, self.rules.outcome
         rules.drop(state, first)
-        self.writer.write(outcome, ~outcome.loses() | (self.shows_lost != 0), self.table)
+        shown = ~outcome.loses() | (self.shows_lost != 0)
+        self.writer.write(outcome, shown & rules.legal(state, first), self.table)
         jit.store(self.table, self.n, 0, outcome.lines())
         jit.store(self.table, self.n + 1, 0, rules.legal(state, first))
         jit.store(self.table, self.n + 2, 0, outcome.loses())

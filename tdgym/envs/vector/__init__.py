@@ -4,22 +4,23 @@ from functools import partial
 from typing import Any
 
 import gymnasium as gym
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import AutoresetMode, VectorEnv
 
 from tdgym import checks
-from tdgym.envs.base import TaskEnv
 from tdgym.envs.game import GameEnv
+from tdgym.envs.task import Task
 from tdgym.envs.tetris.environment import TetrisEnv
-from tdgym.envs.vector.games import GameVectorEnv, SyncGames, TetrisVectorEnv
+from tdgym.envs.vector.games import GameVectorEnv, MaskedVectorEnv, SyncMasked, TetrisVectorEnv
 from tdgym.envs.vector.tasks import MAX_ENVS, TaskVectorEnv
 
 __all__ = ["TaskVectorEnv"]
 
-_KINDS = {TetrisEnv: TetrisVectorEnv, GameEnv: GameVectorEnv, TaskEnv: TaskVectorEnv}
+_GAMES = {TetrisEnv: TetrisVectorEnv, GameEnv: GameVectorEnv}
 
 
 def vectorise(
-    name: str,
+    name: str | EnvSpec,
     num_envs: int = 1,
     *,
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
@@ -39,10 +40,13 @@ def vectorise(
         max_episode_steps = checks.whole("max_episode_steps", max_episode_steps)
     make = partial(gym.make, name, max_episode_steps, **arguments)
     task: Any = make().unwrapped
-    if task.python_part:
+    if task.obstacle() or (isinstance(task, Task) and not task.is_compiled()):
         makers = [partial(make, render_mode=render_mode)] * num_envs
-        return SyncGames(makers, autoreset_mode=autoreset_mode)
-    kind = next(vector for cls, vector in _KINDS.items() if isinstance(task, cls))
+        return (SyncMasked if task.masks else gym.vector.SyncVectorEnv)(
+            makers, autoreset_mode=autoreset_mode
+        )
+    usual = MaskedVectorEnv if task.masks else TaskVectorEnv
+    kind = next((vector for cls, vector in _GAMES.items() if isinstance(task, cls)), usual)
     return kind(make(), task, num_envs, autoreset_mode, render_mode)
 
 

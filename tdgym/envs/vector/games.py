@@ -1,4 +1,4 @@
-"""What the games add to a vector environment: masks, and Tetris's boards."""
+"""What masks and the games add to a vector environment."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -16,26 +16,40 @@ from tdgym.envs.vector.lockstep import Lockstep
 from tdgym.envs.vector.tasks import Infos, TaskVectorEnv
 
 
-class GameVectorEnv(TaskVectorEnv):
-    """Its infos have each game's `action_mask`, and after a step its `illegal_action`."""
+class MaskedVectorEnv(TaskVectorEnv):
+    """Its infos have each environment's `action_mask`."""
 
-    _task: GameEnv
-    _masks: NDArray[np.int8]
+    _masks: NDArray[np.bool_]
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Which actions are legal, with a row for each environment."""
         self._check_started()
-        return self._masks.astype(bool)
+        return self._masks.copy()
 
     def _look(self) -> tuple[Any, Infos]:
         observations, infos = self._boards()
-        self._masks = np.empty((self.num_envs, self._task.n_actions), np.int8)
+        self._masks = np.empty((self.num_envs, self._n_actions), bool)
         self._allow(self._masks)
-        infos["action_mask"] = self._masks.copy()
+        infos["action_mask"] = self._masks.astype(np.int8)
         return observations, infos | {f"_{key}": np.ones(self.num_envs, bool) for key in infos}
 
     def _boards(self) -> tuple[Any, Infos]:
         return super()._look()
+
+    def _follow_members(self) -> None:
+        super()._follow_members()
+        if self._started:
+            self._look()
+
+    @cached_property
+    def _allow(self) -> Callable[..., None]:
+        return self._bind(Lockstep.allow, self._masks)
+
+
+class GameVectorEnv(MaskedVectorEnv):
+    """After a step, its infos also have each game's `illegal_action`."""
+
+    _task: GameEnv
 
     def _judge(self, actions: NDArray[np.int64]) -> Infos:
         moving = ~self._over
@@ -51,20 +65,14 @@ class GameVectorEnv(TaskVectorEnv):
     def _follow_members(self) -> None:
         super()._follow_members()
         self._strict = np.array([task.strict for task in self._members.tasks()])
-        if self._started:
-            self._look()
 
     @cached_property
     def _strict(self) -> NDArray[np.bool_]:
         return np.full(self.num_envs, self._task.strict)
 
-    @cached_property
-    def _allow(self) -> Callable[..., None]:
-        return self._bind(Lockstep.allow, self._masks)
 
-
-class SyncGames(SyncVectorEnv):
-    """For games that have a part in Python."""
+class SyncMasked(SyncVectorEnv):
+    """For tasks with masks that have a part in Python."""
 
     def action_masks(self) -> NDArray[np.bool_]:
         return np.array(self.call("action_masks"))

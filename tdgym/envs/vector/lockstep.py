@@ -58,6 +58,6 @@ class Lockstep(NamedTuple):
         for i in self.rows():
             self.rules.observe(self.states[i], observations[i])
 
-    def allow(self, masks: NDArray[np.int8]) -> None:
+    def allow(self, masks: Flags) -> None:
         for i in self.rows():
             self.rules.allow(self.states[i], masks[i])

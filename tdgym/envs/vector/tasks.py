@@ -58,9 +58,9 @@ class TaskVectorEnv(jit.Portable, VectorEnv[Any, Any, Any]):
         rows = self._states, self._generators, self._elapsed, self._last_actions, self._over
         self._runs = [Lockstep(task.rules, *rows, limit, 0, num_envs)]
         self._members = Members(task, self._runs[0], single.spec, render_mode)
-        self._started, self.ticks = False, 0
+        self._started, self.ticks, self._n_actions = False, 0, int(task.own_spaces[1].n)
         self._settings = set(task.settings)
-        self._views = Views(self._task, render_mode) if render_mode else None
+        self._views = Views(render_mode) if render_mode else None
 
     @property
     def states(self) -> NDArray[Any]:
@@ -82,9 +82,8 @@ class TaskVectorEnv(jit.Portable, VectorEnv[Any, Any, Any]):
         options = dict(options or {})
         which, seeds = self._chosen(options.pop("reset_mask", None)), self._seeds(seed)
         if options:
-            self._task.first_state(
-                options, np.random.default_rng(0)
-            )  # refuses bad ones before anything has changed
+            # Bad ones are refused before anything has changed.
+            self._task.first_state(options, np.random.default_rng(0))
         if seed is not None or not self._started:
             for i in np.flatnonzero(which).tolist():
                 if seeds[i] is not None or not self._started:
@@ -124,8 +123,9 @@ class TaskVectorEnv(jit.Portable, VectorEnv[Any, Any, Any]):
             gym.logger.warn("nothing to render: pass render_mode= to gymnasium.make_vec")
             return None
         self._check_started()
-        rules = (run.rules for run in self._runs for _ in run.rows())
-        return self._views.render(rules, self._states, self._last_actions, self._elapsed)
+        return self._views.render(
+            self._members.tasks(), self._states, self._last_actions, self._elapsed
+        )
 
     def call(self, name: str, *arguments: Any, **options: Any) -> tuple[Any, ...]:
         """Call a method of each environment, or else read an attribute."""
@@ -223,7 +223,7 @@ class TaskVectorEnv(jit.Portable, VectorEnv[Any, Any, Any]):
                 f"environment {self._over.argmax()} has ended, and autoreset is disabled: "
                 "call reset(options={'reset_mask': terminated | truncated})"
             )
-        actions, n_actions = np.asarray(given), self._task.n_actions
+        actions, n_actions = np.asarray(given), self._n_actions
         if actions.shape != (self.num_envs,) or actions.dtype.kind not in "iu":
             raise ValueError(
                 f"step needs {self.num_envs:,} whole numbers, an action for each environment, not "

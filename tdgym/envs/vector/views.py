@@ -1,7 +1,6 @@
 """The rendering of a vector environment."""
 
 import copy
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,25 +17,25 @@ MOST_SHOWN = 16
 class Views:
     """Draws states through single environments, which cost nothing until they are asked for."""
 
-    def __init__(self, task: TaskEnv, mode: str) -> None:
-        self._task, self._mode = task, mode
+    def __init__(self, mode: str) -> None:
+        self._mode = mode
         self._tasks: list[TaskEnv] = []
         self._elapsed: list[int] = []
         self._window: Window | None = None
 
     def render(
         self,
-        rules: Iterable[Any],
+        originals: list[TaskEnv],
         states: NDArray[Any],
         actions: NDArray[np.int64],
         elapsed: NDArray[np.int64],
     ) -> tuple[Any, ...] | None:
         count = min(len(states), MOST_SHOWN) if self._mode == "human" else len(states)
         if not self._tasks:
-            self._tasks = [copy.deepcopy(self._task) for _ in range(count)]
-            self._elapsed = [-2] * count
-        for i, (task, own) in enumerate(zip(self._tasks, rules, strict=False)):
-            task.rules = own
+            self._tasks, self._elapsed = [*map(copy.deepcopy, originals[:count])], [-2] * count
+        for i, task in enumerate(self._tasks):
+            if task.settings != originals[i].settings:
+                task = self._tasks[i] = copy.deepcopy(originals[i])
             task.render_mode = "ansi" if self._mode == "ansi" else "rgb_array"
             if elapsed[i] == self._elapsed[i] + 1:
                 task.foresee(int(actions[i]))
@@ -48,11 +47,11 @@ class Views:
         from tdgym.envs.drawing import canvas, window
 
         if self._window is None:
-            title = self._task.spec.id if self._task.spec else "tdgym"
+            title = spec.id if (spec := originals[0].spec) else "tdgym"
             self._window = window.Window(title, canvas.SIZE)
         if self._window.is_open:
             pictures = [task.picture() for task in self._tasks]
-            self._window.show(canvas.mosaic(pictures), self._task.metadata["render_fps"])
+            self._window.show(canvas.mosaic(pictures), originals[0].metadata["render_fps"])
         return None
 
     def close(self) -> None:

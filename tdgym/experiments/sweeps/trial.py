@@ -13,8 +13,8 @@ from gymnasium.envs.registration import EnvSpec
 
 from tdgym import analysis, checks
 from tdgym.agents import AGENTS, GAME_PLAYERS, Agent
-from tdgym.agents.learning.schedules import DECAYS
-from tdgym.agents.prediction import PredictionAgent
+from tdgym.agents.learning.schedules import SCHEDULES
+from tdgym.agents.prediction import Prediction
 from tdgym.envs.copying import discard, duplicate
 from tdgym.errors import DivergenceError
 from tdgym.experiments.ledger import Plan
@@ -146,8 +146,8 @@ def _schedule(name: str, value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     fields: dict[str, Any] = {"start": None, "end": None, **value}
-    decay = DECAYS[
-        checks.one_of(f"the kind of {name}'s schedule", fields.pop("kind", None), DECAYS)
+    decay = SCHEDULES[
+        checks.one_of(f"the kind of {name}'s schedule", fields.pop("kind", None), SCHEDULES)
     ]
     _check_names(decay.__name__, fields, decay)
     return decay(**fields)
@@ -156,7 +156,7 @@ def _schedule(name: str, value: Any) -> Any:
 def _measure(agent: Any, asked: str | None) -> str:
     """The measure that was asked for, if it suits the agent, or else its usual one."""
     steps = isinstance(agent, Agent)
-    usual = "value_error" if isinstance(agent, PredictionAgent) else "training"
+    usual = "value_error" if isinstance(agent, Prediction) else "training"
     measure = asked or (usual if steps else "evaluation")
     if measure == "value_error":
         analysis.value_error(agent)

@@ -8,7 +8,7 @@ import pytest
 
 import tdgym
 from tdgym import agents, jit
-from tdgym.agents.tetris.greedy import new_game, shortcut
+from tdgym.agents.tetris.game import new_game
 from tdgym.agents.tetris.splitting import Ensemble, ensemble
 from tdgym.wrappers import AfterstateFeatures, TetrisFeatures
 from tests.helpers import in_python, slow
@@ -101,7 +101,7 @@ def test_a_time_limit_cuts_its_games_short():
 @pytest.mark.slow
 def test_splitting_estimates_the_score_of_whole_games():
     agent = tdgym.pretrained("tetris-dellacherie", height=9)
-    job = ensemble(new_game(shortcut(agent.env, agent._player.actor), np.uint64(0)))
+    job = ensemble(new_game(agent._chooser.greedy_rules(agent.env), np.uint64(0)))
     jit.bind(Ensemble.run, job, 0)(12_000_000)
     assert job.score() == pytest.approx(agent.evaluate(5000).returns.mean(), rel=0.06)
 
@@ -122,7 +122,7 @@ def test_an_environment_that_it_cannot_honour_is_refused(env, cause):
 def test_actions_other_than_the_rows_of_afterstates_are_refused():
     env = in_python(tetris())
     env.action_space = gym.spaces.Discrete(99)
-    with pytest.raises(ValueError, match="40 rows of afterstates for 99 actions"):
+    with pytest.raises(ValueError, match="a row for each of the agent's 99 values"):
         agents.Controller(env, np.ones(22))
 
 

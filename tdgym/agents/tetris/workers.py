@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import jit
-from tdgym.agents.tetris.greedy import Game, Greedy, greedy, new_game
+from tdgym.agents.tetris.game import Game, new_game
 from tdgym.agents.values.rows import Reading
 from tdgym.envs.tetris.feature_sets import Afterstates
+from tdgym.envs.tetris.greedy import Greedy, greedy
 
 BURST = 140_000  # pieces between looks at Ctrl-C: a multiple of what any job takes at a time
 
@@ -22,7 +23,7 @@ class Job(Protocol):
         """Place so many pieces, or fewer if the job ends, and return how many."""
 
 
-class Crew:
+class Iteration:
     """Does the work of one iteration.
 
     Attributes:

@@ -6,26 +6,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import jit
-from tdgym.agents.evaluation.chooser import Actor
-from tdgym.agents.values.rows import Reading, Rows
-from tdgym.agents.values.weights import Linear
 from tdgym.envs.base import State
 from tdgym.envs.tetris.feature_sets import Afterstates
-from tdgym.envs.tetris.rules import EXTRAS, LINES, PLACED, Tetris
+from tdgym.envs.tetris.rules import Tetris
 from tdgym.jit import Lanes
-from tdgym.splitmix import Random
-from tdgym.wrappers import layers
 
 
 @jit.trusted
 class Scoring(NamedTuple):
     """Adds up each score, in some parts, which the CPU works on at once.
 
-    With one part the order is that of `Linear.value` for `Rows`, so the two round alike.
+    With one part the order is that of `Weights.value` for `Rows`, so the two round alike.
     """
 
     afterstates: Afterstates
-    terms: NDArray[Any]  # the weights, then a `Reading`, then -inf, all in one precision
+    terms: NDArray[
+        Any
+    ]  # the weights, then what a line and a loss add, then -inf, all in one precision
     sums: NDArray[Any]
     parts: int
     weighed: int
@@ -65,8 +62,11 @@ class Greedy(NamedTuple):
     error: float
     scores: NDArray[np.float32]
     batches: int  # of lanes, to hold all the actions
+    bounded: int  # whether the features have limits, without which the error is not known
 
     def best(self, state: State) -> int:
+        if not self.bounded:
+            return self.best_exactly(state)[0]
         for batch in range(self.batches):
             jit.store(self.scores, batch, 0, -np.inf)
         for first in range(0, self.rules.reach(state), jit.LANES):
@@ -110,8 +110,8 @@ class Greedy(NamedTuple):
             out[k] = afterstates.table[k, lane]
         return float(afterstates.table[afterstates.n, lane])
 
-    def act(self, observation: NDArray[Any], explore: bool) -> int:
-        return self.best(observation)
+    def act(self, observation: NDArray[Any], explore: bool) -> tuple[bool, int]:
+        return True, self.best(observation)
 
     def start(self, state: State, rng: np.random.Generator) -> None:
         self.rules.start(state, rng)
@@ -124,8 +124,11 @@ class Greedy(NamedTuple):
         """Nothing: the state itself serves as the observation."""
 
 
-def greedy(afterstates: Afterstates, weights: NDArray[np.float64], reading: Reading) -> Greedy:
-    if not _can_score(weights):
+def greedy(
+    afterstates: Afterstates, weights: NDArray[np.float64], reading: tuple[float, float]
+) -> Greedy:
+    """The player of some weights. `reading` is what a line and a loss add to a score."""
+    if not can_score(weights):
         raise ValueError("the weights have grown too large to play by")
     n, batches = len(weights), -(-4 * afterstates.rules.width // jit.LANES)
 
@@ -134,71 +137,16 @@ def greedy(afterstates: Afterstates, weights: NDArray[np.float64], reading: Read
         return Scoring(afterstates, jit.small(ending), sums, jit.Static(parts), jit.Static(n))
 
     # Rough scores are scaled to lie within 1, so that their error is known and a loss can be -4.
-    scale = np.abs(weights) @ afterstates.limits[:n] + 4 * reading.per_reward or 1.0
-    scaled = [*weights / scale, reading.per_reward / scale, 4 * np.sign(reading.per_ending)]
+    (per_line, per_loss), bounded = reading, np.isfinite(afterstates.limits).all()
+    scale = (np.abs(weights) @ afterstates.limits[:n] + 4 * per_line if bounded else np.inf) or 1.0
+    scaled = [*weights / scale, per_line / scale, 4 * np.sign(per_loss)]
     exact, rough = scoring([*weights, *reading], np.float64, 1), scoring(scaled, np.float32, 3)
     scores, error = jit.scratch((batches, jit.LANES), np.float32), 2 * (n + 4) * 2.0**-24
-    return Greedy(afterstates.rules, exact, rough, error, scores, jit.Static(batches))
+    return Greedy(
+        afterstates.rules, exact, rough, error, scores, jit.Static(batches), jit.Static(bounded)
+    )
 
 
-def _can_score(weights: NDArray[np.float64]) -> bool:
+def can_score(weights: NDArray[np.float64]) -> bool:
     """Whether every score is sure to be finite, without which no placement would be best."""
     return bool(np.abs(weights).max() < 1e200)
-
-
-def shortcut(env: layers.Env, actor: Actor) -> Greedy | None:
-    """What plays as an actor does at its greediest, if it is linear in Tetris's afterstates."""
-    encoder, x, values = layers.encoder(env), actor.x, actor.values
-    if not (encoder and isinstance(encoder.code, Afterstates)) or layers.unknown_layer(env):
-        return None
-    if not (isinstance(x, Rows) and isinstance(values, Linear)):
-        return None
-    weights = values.weights()
-    return greedy(encoder.code, weights, x.reading) if _can_score(weights) else None
-
-
-@jit.trusted
-class Game(NamedTuple):
-    """A game with pieces of its own."""
-
-    player: Greedy
-    state: NDArray[np.int64]
-    random: Random
-
-    def begin(self) -> None:
-        self.player.rules.begin(self.state, self.random.uniform())
-
-    def place(self, action: int) -> tuple[float, bool]:
-        return self.player.rules.play(self.state, action, self.random.uniform())
-
-    def turn(self) -> tuple[float, bool]:
-        """Place one piece greedily. Returns the lines cleared, and whether it lost."""
-        action = self.player.best(self.state)
-        return self.player.rules.settle(self.state, action, self.random.uniform())
-
-    def run(self, pieces: int) -> int:
-        """Place so many pieces, or fewer if the game ends, and return how many."""
-        for placed in range(pieces):
-            if self.turn()[1]:
-                return placed
-        return pieces
-
-    def lines(self) -> int:
-        return int(self.state[self.player.rules.width + LINES])
-
-    def pieces(self) -> int:
-        return int(self.state[self.player.rules.width + PLACED])
-
-
-@jit.inline
-def copy_state(state: NDArray[np.int64], into: NDArray[np.int64]) -> None:
-    for i in range(len(state)):
-        into[i] = state[i]
-
-
-def new_game(player: Greedy, seed: np.uint64) -> Game:
-    state = np.zeros(player.rules.width + EXTRAS, np.int64)
-    game = Game(player, jit.small(state), Random(np.array([seed], np.uint64)))
-    with np.errstate(over="ignore"):
-        game.begin()
-    return game

@@ -1,0 +1,97 @@
+"""Puts together the parts that an agent's rule runs in."""
+
+from typing import Any, NamedTuple
+
+from tdgym import jit, splitmix
+from tdgym.agents.evaluation.chooser import Actor, Chooser
+from tdgym.agents.learning import watch
+from tdgym.agents.learning.divergence import DivergenceCheck
+from tdgym.agents.learning.history import History
+from tdgym.agents.learning.learner import Alone, Episode, InTurn, Learner
+from tdgym.agents.learning.memory import Memory
+from tdgym.agents.learning.schedules import Clock, Schedule
+from tdgym.agents.learning.stepper import Rule, Stepper
+from tdgym.agents.policies.masks import SeenMasks
+from tdgym.agents.policies.policy import LEARNING
+from tdgym.agents.values.features import FeatureSpace
+from tdgym.wrappers import layers
+
+
+@jit.trusted
+class StepCount(NamedTuple):
+    """`steps`, as a rule reads it."""
+
+    clock: Clock
+
+    def get(self) -> int:
+        return self.clock.steps
+
+
+class Assembly:
+    """Holds what all of one agent's learners share, and makes each its own working parts.
+
+    Attributes:
+        conduct: An `Exploring` or a `Following`.
+        stepper: The learner of the agent's own environment.
+    """
+
+    def __init__(
+        self,
+        env: layers.Env,
+        rule: Rule,
+        memory: Memory,
+        features: FeatureSpace,
+        conduct: Any,
+        alpha: Schedule,
+        check: DivergenceCheck,
+        seed: int,
+        chooses_first: bool,
+    ) -> None:
+        self.env, self.rule, self.features, self.conduct = env, rule, features, conduct
+        self.alpha, self.check, self.chooses_first = alpha, check, chooses_first
+        self.n_actions, self.random = (
+            int(layers.discrete_actions(env).n),
+            splitmix.stream(seed, LEARNING),
+        )
+        self.history = History(env)
+        self.masks = SeenMasks(env.observation_space, self.n_actions, features.n_actions > 1)
+        self.stepper = self._stepper(memory, Alone(), watch.over(env))
+
+    def stepper_in_vector(self) -> Stepper:
+        memory = self.stepper.memory.for_another()
+        counts = memory.estimates, self.features.n_actions
+        sharing = InTurn(_values(memory), memory.passing().traced, memory.carried, *counts)
+        return self._stepper(memory, sharing, watch.Watch())
+
+    def chooser(self, random: splitmix.Random) -> Chooser:
+        values, stepper = _values(self.stepper.memory), self.stepper
+        policy = self.conduct.policy(values, random, learning=False)
+        actor = Actor(values, policy, self.features.blank(self.n_actions))
+        return Chooser(actor, stepper.inputs, stepper.first_action, self.masks)
+
+    def follow(self, conduct: Any) -> None:
+        """Take up other policies, from the next choice on."""
+        self.conduct, stepper = conduct, self.stepper
+        policy = conduct.policy(_values(stepper.memory), self.random, learning=True)
+        stepper.replace(stepper.learner._replace(policy=policy))
+
+    def _stepper(self, memory: Memory, sharing: Alone | InTurn, watching: watch.Watch) -> Stepper:
+        learner = Learner(
+            rule=None,
+            passing=memory.passing(),
+            sharing=sharing,
+            policy=self.conduct.policy(_values(memory), self.random, learning=True),
+            x=self.features.blank(self.n_actions),
+            x_next=self.features.blank(self.n_actions),
+            alpha=self.alpha,
+            gamma=self.check.gamma,
+            check=self.check,
+            clock=self.check.clock,
+            episode=Episode(),
+            chooses_first=jit.Static(self.chooses_first),
+        )
+        return Stepper(self.env, learner, self.rule, memory, watching, self.history, self.masks)
+
+
+def _values(memory: Memory) -> Any:
+    return memory.structs["w"].with_own_room()

@@ -1,0 +1,70 @@
+"""The defaults that are worked out for an agent, each from its class and its features alone.
+
+An agent takes them up once, as its settings, so that retuning never changes a saved one.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from gymnasium.spaces import Discrete
+
+from tdgym.agents.learning.schedules import Automatic
+from tdgym.agents.values.features import FeatureSpace
+from tdgym.wrappers import layers
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """A rule's defaults.
+
+    Attributes:
+        scale: The step size, for features with x · x = 1.
+        steady_steps: How long that holds, before it falls to average out the noise.
+        lam: λ, if the rule has one.
+        shares: Whether each feature can have its own share of the step size.
+        plain_errors: Whether the rule's errors come only from the environment's rewards and its
+            values. If so, divergence can be told much sooner.
+    """
+
+    scale: float
+    steady_steps: int
+    lam: float = 0.9
+    shares: bool = True
+    plain_errors: bool = True
+
+
+CONTROL = Tuning(0.25, 2500, plain_errors=False)
+PREDICTION = Tuning(0.05, 1000, plain_errors=False)
+SARSA = Tuning(0.25, 2500)
+TD = Tuning(0.05, 1000)
+LAMBDA_RETURN = Tuning(0.03, 1000)
+MONTE_CARLO = Tuning(0.003, 1000)
+GRADIENT_TD = Tuning(0.01, 1_000_000, lam=0.0, shares=False)  # the projected error falls slowly
+EMPHATIC_TD = Tuning(1e-4, 100_000, lam=0.0)  # the emphasis approaches 1 / (1 - γ)
+LEAST_SQUARES = Tuning(0.0, 1, lam=0.0, shares=False)
+NEURAL_TD = Tuning(0.06, 3000, lam=0.7, shares=False)
+NEURAL_SARSA = Tuning(0.06, 100_000, lam=0.7, shares=False)
+
+STEADY_STEPS_A_STATE = 100  # a step of prediction teaches a table about one state only
+STEADY_ON_BOARDS, STEADY_IN_TETRIS = 20_000, 1_000_000  # its values rise as long as play improves
+EPSILON = 0.1
+# Features that are nonzero everywhere wear optimism away, and random actions make traces noisy.
+GLOBAL_EPSILON, GLOBAL_LAM = 0.5, 0.8
+
+
+def usual(tuning: Tuning, env: layers.Env, features: FeatureSpace, control: bool) -> dict[str, Any]:
+    """By the setting's name. Any other rate that is left to its default is like `alpha`."""
+    encoder, steady = layers.encoder(env), tuning.steady_steps
+    local, afterstates = (encoder.local, encoder.afterstates) if encoder else (True, False)
+    if afterstates:
+        steady = STEADY_ON_BOARDS if local else STEADY_IN_TETRIS
+    if not control and isinstance(features.space, Discrete):
+        steady = max(steady, STEADY_STEPS_A_STATE * features.size)
+    return {
+        "alpha": Automatic(tuning.scale, steady),
+        "gamma": layers.discount(env),
+        "lam": GLOBAL_LAM if control and not local else tuning.lam,
+        "trace": "replacing" if features.binary else "dutch",
+        # On afterstates the game's own chance explores, and a random move is ruinous.
+        "epsilon": 0.0 if afterstates else EPSILON if local else GLOBAL_EPSILON,
+    }

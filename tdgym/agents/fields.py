@@ -1,0 +1,85 @@
+"""What the annotated attributes of a rule can be, besides plain settings."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from tdgym import checks
+from tdgym.agents.learning import memory
+from tdgym.agents.values import equations, network, weights, window
+from tdgym.declared import REQUIRED, Check, Field, Setting
+
+
+@dataclass(frozen=True)
+class RateSetting(Setting):
+    """A number, a schedule, or a function of the steps so far. `update` reads its present value."""
+
+    each: Check = checks.not_negative
+
+    def __get__(self, agent: Any, cls: type | None = None) -> Any:
+        return self.default if agent is None else agent._field(self.name)
+
+
+@dataclass(frozen=True)
+class PolicySetting(Setting):
+    """Action probabilities, a table of them, or a function of the observation."""
+
+
+@dataclass(frozen=True)
+class State(Field):
+    """Something that `update` changes, and that is saved."""
+
+    def __get__(self, agent: Any, cls: type | None = None) -> Any:
+        return self if agent is None else agent._field(self.name)
+
+    def __set__(self, agent: Any, value: Any) -> None:
+        agent._set_field(self.name, value)
+
+
+@dataclass(frozen=True)
+class NumberField(State):
+    kind: int = memory.LEARNED
+
+    def number(self) -> memory.Number:
+        first = 0.0 if self.default is REQUIRED else checks.number(self.name, self.default)
+        if first and self.kind != memory.LEARNED:
+            raise TypeError(f"{self.name} starts each episode at 0, and so cannot be {first}")
+        return memory.Number(self.kind, first)
+
+
+@dataclass(frozen=True)
+class StructField(State):
+    new: Callable[[Any], Any] = repr  # from the agent
+
+
+Rate = Annotated[Any, RateSetting()]
+Given = Annotated[Any, PolicySetting()]
+Learned = Annotated[float, NumberField(kind=memory.LEARNED)]
+Carried = Annotated[float, NumberField(kind=memory.CARRIED)]  # from step to step of an episode
+Estimate = Annotated[float, NumberField(kind=memory.ESTIMATE)]  # carried: the next step's value
+
+ON_POLICY: Any = property(lambda agent: None, doc="None: it learns from its own policy.")
+
+
+def _weights(agent: Any) -> weights.Weights:
+    return weights.over(agent._features, agent._controls)
+
+
+def _network(agent: Any) -> network.Perceptron:
+    return network.over(agent._features, agent.hidden, agent.output == "sigmoid")
+
+
+def _window(agent: Any) -> window.Window:
+    return window.empty(agent._features, agent.n_actions)
+
+
+def _equations(agent: Any) -> equations.Equations:
+    return equations.zeros(agent.n_features)
+
+
+STRUCTS: dict[Any, Field] = {
+    weights.Weights: StructField(new=_weights),
+    network.Perceptron: StructField(new=_network),
+    window.Window: StructField(new=_window),
+    equations.Equations: StructField(new=_equations),
+}

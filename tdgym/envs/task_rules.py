@@ -1,0 +1,88 @@
+"""A `Task` as kernels call it. Whatever it hands them is checked here."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium.spaces import Box, Space
+from numpy.typing import NDArray
+
+from tdgym import jit
+from tdgym.envs.base import State
+from tdgym.envs.spaces import limits
+
+START, LOOK = -1, -2  # in place of an action
+
+
+@jit.trusted
+class TaskRules(NamedTuple):
+    """The `Rules` of a task. It writes each observation to `seen`, of which `flat` is a view."""
+
+    task: Any
+    seen: NDArray[np.float64]
+    flat: NDArray[np.float64]
+    low: NDArray[np.float64]
+    high: NDArray[np.float64]
+    whole: int  # whether the space holds only whole numbers
+
+    def start(self, state: State, rng: np.random.Generator) -> None:
+        for i in range(len(state)):
+            state[i] = 0
+        self.task.start(state, rng)
+
+    def move(self, state: State, action: int, rng: np.random.Generator) -> tuple[float, bool]:
+        reward, terminated = self.task.move(state, action, rng)
+        if not math.isfinite(reward):
+            raise ValueError("the task's move gave a reward that is not finite")
+        return float(reward), bool(terminated)
+
+    def observe(self, state: State, out: Any) -> None:
+        flat = self.flat
+        for i in range(len(flat)):
+            flat[i] = 0
+        self.task.observe(state, self.seen)
+        for i in range(len(flat)):
+            if self.whole and not (
+                self.low[i] <= flat[i] <= self.high[i] and flat[i] == int(flat[i])
+            ):
+                raise ValueError("the task's observation is outside its space: see its state")
+            if math.isnan(flat[i]):  # a Box may be overstepped, as Gymnasium's own are
+                raise ValueError("the task's observation is NaN: see its state")
+            out[i] = flat[i]
+
+    def allow(self, state: State, legal: NDArray[Any]) -> None:
+        for action in range(len(legal)):
+            legal[action] = True
+        self.task.allow(state, legal)
+
+
+def task_rules(task: jit.Plain, space: Space[Any]) -> TaskRules:
+    low, high = limits(space)
+    flat = jit.scratch(low.shape, np.float64)
+    whole = not isinstance(space, Box) or space.low.dtype.kind != "f"
+    seen = flat.reshape(space.shape or 1)
+    return TaskRules(task, seen, flat, jit.small(low), jit.small(high), jit.Static(whole))
+
+
+@jit.trusted
+class Turn(NamedTuple):
+    """What `reset` and `step` call, so that they round as the compiled loops do."""
+
+    rules: TaskRules
+    state: State
+    generators: jit.Generators
+    observation: NDArray[Any]
+    legal: NDArray[np.bool_]
+    masks: int
+
+    def play(self, action: int) -> tuple[float, bool, Any]:
+        """Returns the reward, whether that is the end, and the observation's first number."""
+        rng, reward, terminated = jit.generator(self.generators, 0), 0.0, False
+        if action >= 0:
+            reward, terminated = self.rules.move(self.state, action, rng)
+        elif action == START:
+            self.rules.start(self.state, rng)
+        self.rules.observe(self.state, self.observation)
+        if self.masks:
+            self.rules.allow(self.state, self.legal)
+        return reward, terminated, self.observation[0]
