@@ -8,7 +8,7 @@ from tdgym.wrappers import TileCoding
 
 def main(episodes: int = 200) -> float:
     env = TileCoding(gym.make("tdgym/MountainCar-v0"), tilings=8, tiles=8)
-    agent = Sarsa(env, alpha=0.5 / 8, lam=0.9, seed=0)
+    agent = Sarsa(env, alpha=0.5 / 8, lam=0.9, epsilon=0, seed=0)
     for episode in range(episodes):
         observation, info = env.reset(seed=episode)
         terminated = truncated = False

@@ -1,27 +1,21 @@
 """An encoder of your own, which joins ours and works on vector environments too."""
 
-from typing import NamedTuple
-
 import gymnasium as gym
 import numpy as np
 
-from tdgym import jit
 from tdgym.agents import Sarsa
 from tdgym.wrappers import Encoder, Join, TileCoding, vector
 
+LEAST_SPEED = 0.001
 
-@jit.struct
-class Direction(NamedTuple):
+
+def heading(observation: np.ndarray, out: np.ndarray) -> None:
     """Whether the car is going left, is nearly at rest, or is going right."""
-
-    least_speed: float
-
-    def encode(self, observation: np.ndarray, out: np.ndarray) -> None:
-        out[0] = 1 + (observation[1] > self.least_speed) - (observation[1] < -self.least_speed)
+    out[0] = 1 + (observation[1] > LEAST_SPEED) - (observation[1] < -LEAST_SPEED)
 
 
 def direction(env: gym.Env) -> Encoder:
-    return Encoder(env, Direction(0.001), gym.spaces.Discrete(3))
+    return Encoder(env, heading, gym.spaces.Discrete(3))
 
 
 def main(steps: int = 50_000) -> float:

@@ -1,4 +1,4 @@
-"""An update rule of your own, Double Q-learning, on our features and under our `evaluate`."""
+"""An agent that keeps its own weights in NumPy: Double Q-learning, as a `PlainAgent`."""
 
 from typing import Any
 
@@ -37,12 +37,7 @@ class DoubleQ(PlainAgent):
 
 def main(steps: int = 100_000) -> float:
     env = TileCoding(gym.make("tdgym/MountainCar-v0"))
-    agent, (observation, info) = DoubleQ(env, alpha=0.5 / 8, seed=0), env.reset(seed=0)
-    for _ in range(steps):
-        observation, reward, terminated, truncated, info = env.step(agent.act(observation, info))
-        agent.observe(observation, reward, terminated, truncated, info)
-        if terminated or truncated:
-            observation, info = env.reset()
+    agent = DoubleQ(env, alpha=0.5 / 8, seed=0).learn(steps, seed=0)
     return agent.evaluate(10, max_steps=1000).returns.mean()
 
 

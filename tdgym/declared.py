@@ -35,12 +35,12 @@ Finite = Annotated[float, checks.finite]
 Count = Annotated[int, checks.whole]
 
 
-def own(*, init: bool = False) -> Any:
+def own(*, init: Literal[False] = False) -> Any:
     """Tells editors that a field is not an argument of the constructor."""
     return REQUIRED
 
 
-def leading(*, default: Any = REQUIRED, kw_only: bool = False) -> Any:
+def leading(*, default: Any = REQUIRED, kw_only: Literal[False]) -> Any:
     """Tells editors that an argument can be given by position."""
     return default
 

@@ -18,6 +18,8 @@ from typing import Any
 
 import numpy as np
 
+from tdgym.declared import Field
+
 _CONSTANTS = type(None), int, float, complex, str, bytes
 
 
@@ -31,10 +33,12 @@ class Fingerprint:
 
     Attributes:
         digests: By qualified name.
+        modules: Those of the user's that are not installed, and that define any of it.
     """
 
     def __init__(self, packages: Collection[str] = ()) -> None:
         self.digests: dict[str, str] = {}
+        self.modules: set[str] = set()
         self._packages = packages
         self._seen: dict[int, Any] = {}
         self._changeable: set[str] = set()
@@ -83,6 +87,8 @@ class Fingerprint:
         return self._instance(value)
 
     def _instance(self, value: Any) -> str:
+        if isinstance(value, Field):
+            return self._text((type(value), value.default, getattr(value, "kind", None)))
         if not self._is_new(value):
             return "..."
         if hasattr(type(value), "__wrapped__") or "__wrapped__" in getattr(value, "__dict__", ()):
@@ -94,13 +100,18 @@ class Fingerprint:
         return type(value).__name__ if " at 0x" in (text := repr(value)) else text
 
     def _definition(self, value: Any) -> str:
-        name = f"{value.__module__}.{value.__qualname__}"
+        # A class that has been sent to a worker has only its short name.
+        short = value.__name__ if isinstance(value, type) else value.__qualname__
+        name = f"{value.__module__}.{short}"
         if not self._is_users(value.__module__) or not self._is_new(value):
             return name
+        if not _is_installed(getattr(sys.modules.get(value.__module__), "__file__", None) or ""):
+            self.modules.add(value.__module__)
         if isinstance(value, type):
             self.add(name, value.__bases__)
             for key, member in vars(value).items():
-                if isinstance(member, FunctionType) or not key.startswith(("__", "_abc_")):
+                method = isinstance(member, FunctionType) and key != "__annotate_func__"
+                if method or not key.startswith(("__", "_abc_")):
                     self._add_global(f"{name}.{key}", member)
             return name
         self.add(name, (value.__code__, value.__dict__.get("__wrapped__")))
@@ -166,6 +177,8 @@ def digest(data: str | bytes) -> str:
 def _is_constant(value: Any) -> bool:
     if isinstance(value, tuple | frozenset):
         return all(map(_is_constant, value))
+    if isinstance(value, Field):
+        return _is_constant(value.default)
     return isinstance(value, (*_CONSTANTS, FunctionType, type, property, staticmethod, classmethod))
 
 

@@ -18,7 +18,8 @@ from tests.helpers import car, python, start_python, walk
 LEARN = """
 import gymnasium as gym, tdgym.agents
 agent = tdgym.agents.TD(gym.make("tdgym/RandomWalk-v0"), seed=0).learn(episodes=20)
-print(len(agent._trainer._compiled.kernel.func.stats.cache_hits), agent.history.returns.max())
+hits = agent._trainer._compiled.kernel.owner.kernel.stats.cache_hits
+print(len(hits), agent.history.returns.max())
 """
 
 
@@ -34,15 +35,18 @@ def test_processes_share_a_cold_cache_which_is_never_stale(package):
     first, second = sorted(process.communicate()[0].split() for process in processes)
     assert (first, second[1]) == (["0", "1.0"], "1.0")  # the later one may find the cache warm
     assert python(LEARN, package.parent) == ["1", "1.0"]
-    files = len(list(package.glob("__pycache__/*.nb?")))
+    (commands := package / "cli" / "commands.py").write_text(commands.read_text() + "EDIT = 1\n")
+    assert python(LEARN, package.parent) == ["1", "1.0"]
     rules = package / "envs" / "random_walk.py"
     rules.write_text(rules.read_text().replace("return 1.0, True", "return 70.0, True"))
     assert python(LEARN, package.parent) == ["0", "70.0"]
-    assert len(list(package.glob("__pycache__/*.nb?"))) == files
+    weights = package / "agents" / "values" / "weights.py"
+    weights.write_text(weights.read_text().replace("NEGLIGIBLE = 1e-12", "NEGLIGIBLE = 1e-13"))
+    assert python(LEARN, package.parent) == ["0", "70.0"]
 
 
 def test_with_nowhere_to_write_and_no_display(package):
-    (blocked := package / "__pycache__").touch()  # a file, which stops even the superuser
+    (blocked := package / "jit" / "__pycache__").touch()  # a file, which stops even the superuser
     nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(blocked))
     no_screen = dict.fromkeys(["DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"])
     code = """

@@ -7,12 +7,16 @@ from matplotlib.patches import FancyBboxPatch
 from tdgym.experiments import style
 
 COLUMNS = {"envs/": 2.6, "wrappers/": 5.8, "agents/": 9.0}
-ROWS = {"The Python loop": 3.6, "Written once,\nas jit.struct": 2.1, "The compiled loop": 0.6}
+ROWS = {"The Python loop": 3.6, "Written once, in\nplain Python": 2.1, "The compiled loop": 0.6}
 COLOURS = style.BLUE, style.ORANGE, style.GREEN
 BOXES = [
-    ["env.step\nTaskEnv", "wrapper.observation\nEncoder", "agent.act, agent.observe\nStepper"],
-    ["Rules\nstart, move, observe", "Code\nencode", "Learner\nMethod, Memory, Policy"],
-    ["World.step", "Encoded.sense", "agent.learn\nTraining.run"],
+    ["env.step", "wrapper.observation\nEncoder", "agent.act, agent.observe\nStepper"],
+    [
+        "Task\nstart, move, observe",
+        "The encoder's code\nencode",
+        "Learner, with a policy\nand the rule's update",
+    ],
+    ["CompiledEnv.step", "Encoded.sense", "agent.learn\nTraining.run"],
 ]
 WIDTH, HEIGHT = 2.3, 0.76
 

@@ -4,6 +4,7 @@ import copy
 import threading
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 import gymnasium as gym
@@ -23,7 +24,7 @@ from tdgym.agents.learning.locking import between_bursts
 from tdgym.agents.learning.memory import Memory
 from tdgym.agents.learning.schedules import Automatic, Clock, Scheduler
 from tdgym.agents.learning.step_size import StepSize
-from tdgym.agents.learning.stepper import Info, Rule
+from tdgym.agents.learning.stepper import Info, Rule, Stepper
 from tdgym.agents.learning.training import Loop, Trainer
 from tdgym.agents.player import Player
 from tdgym.agents.policies.given import GivenPolicy
@@ -65,11 +66,11 @@ class Agent(Declaring, Player):
     _leading: ClassVar = ("alpha",)
 
     if TYPE_CHECKING:
-        env: Any = leading()
+        env: Any = leading(kw_only=False)
     alpha: Annotated[
         Rate,
         "The step size: a number, one for each feature, a schedule or a function.",
-    ] = leading(default=USUAL)
+    ] = leading(default=USUAL, kw_only=False)
     gamma: Annotated[Fraction, FIXED, "The discount. By default a Task's own, or else 0.99."] = (
         USUAL
     )
@@ -92,6 +93,7 @@ class Agent(Declaring, Player):
             AFTERSTATE_VALUES if self.afterstates else None,
         )
         self.n_features, self.binary_features = self._features.size, self._features.binary
+        self._given: dict[str, GivenPolicy] = {}
         self._configure(settings if alpha is None else settings | {"alpha": alpha})
         vars(self)["seed"] = checks.seed(self.seed)
         self._resolve()
@@ -169,13 +171,8 @@ class Agent(Declaring, Player):
             if mismatch := difference(single(env), describe(self._env)):
                 raise ValueError(f"env= does not give the agent's features: {mismatch}")
         work = trainer.work(self, budget.unit, env or self._envs)
-        pacing.spend(
-            budget,
-            work,
-            self._lock,
-            progress,
-            callback and (lambda: trainer.call_back(callback, self)),
-        )
+        call_back = partial(trainer.call_back, callback, self) if callback else None
+        pacing.spend(budget, work, self._lock, progress, call_back)
         return self
 
     def repeat(
@@ -385,7 +382,7 @@ class Agent(Declaring, Player):
         }
         alpha = self._schedulers.get("alpha") or Scheduler("alpha", checks.not_negative, clock)
         shares = features.shares if self.tuning.shares else None
-        self._step_size = StepSize(alpha, shares, encoder and encoder.step_sizes)
+        self._step_size = StepSize(alpha, shares, encoder.step_sizes if encoder else None)
         policies = [n for n, one in declared if isinstance(one, fields.PolicySetting)]
         self._given = {n: GivenPolicy(n, vars(self)[n], self._env) for n in policies}
 
@@ -406,12 +403,13 @@ class Agent(Declaring, Player):
             Rule(self, readings, self._update_in_python, set()),
             Memory(structs | further, numbers),
         )
-        parts = self._parts = Assembly(
+        parts = Assembly(
             *(self._env, rule, memory, features, self._new_conduct(self._given), alpha.schedule),
             *(check, self.seed, self.chooses_first),
         )
-        self._stepper = parts.stepper
-        self._trainer = Trainer(
+        self._parts: Assembly = parts
+        self._stepper: Stepper = parts.stepper
+        self._trainer: Trainer = Trainer(
             parts.stepper, alpha, self.seed, parts.stepper_in_vector, self._obstacle
         )
         for name in self._schedulers:
@@ -426,7 +424,8 @@ class Agent(Declaring, Player):
     def _rewire(self) -> None:
         """Take note of all that settings decide, such as whether any is a Python function."""
         alarm, functions = self._stepper.learner.check.alarm, self._functions()
-        alarm.on, alarm.trace_gain = self.check_divergence, self.trace_gain()
+        steadied = isinstance(vars(self).get("alpha"), Automatic)  # and so never overshoots
+        alarm.on, alarm.trace_gain = self.check_divergence, 1.0 if steadied else self.trace_gain()
         self._stepper.consult = self._consult if functions else None
         self._chooser.consult = self._parts.conduct.consult_to_play if functions else None
 

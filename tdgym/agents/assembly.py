@@ -11,9 +11,9 @@ from tdgym.agents.learning.learner import Alone, Episode, InTurn, Learner
 from tdgym.agents.learning.memory import Memory
 from tdgym.agents.learning.schedules import Clock, Schedule
 from tdgym.agents.learning.stepper import Rule, Stepper
-from tdgym.agents.policies.masks import SeenMasks
 from tdgym.agents.policies.policy import LEARNING
 from tdgym.agents.values.features import FeatureSpace
+from tdgym.agents.values.masks import SeenMasks
 from tdgym.wrappers import layers
 
 

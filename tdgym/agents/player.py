@@ -2,7 +2,7 @@
 
 from abc import ABC
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from typing import Any, Self
 
@@ -46,7 +46,8 @@ class Player(ABC):
         """The action to take. It respects `info["action_mask"]`."""
         mask = info.get("action_mask") if info else None
         if chooser := self._chooser:
-            return chooser.act(observation, mask, False)
+            action: int = chooser.act(observation, mask, False)
+            return action
         return int(self._actions(observation, mask, False))
 
     def observe(  # noqa: B027
@@ -181,4 +182,4 @@ class Player(ABC):
 
 
 def bound[P](callback: Callable[[P], Any] | None, player: P) -> Callable[[], Any] | None:
-    return callback and (lambda: callback(player))
+    return partial(callback, player) if callback else None

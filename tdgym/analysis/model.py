@@ -62,9 +62,12 @@ def model(env: Env) -> Model:
 def _read(core: Env) -> Model:
     states, actions, table = core.observation_space, core.action_space, getattr(core, "P", None)
     if table is None or not (isinstance(states, Discrete) and isinstance(actions, Discrete)):
+        hint = ". A Task has one if its state is its observation, and it has no mask"
         raise ValueError(
             f"exact answers need a finite task with a table P[state][action] of (probability, next "
             f"state, reward, terminated), which {type(core).__name__} is not"
+            + hint
+            * isinstance(core, Task)
         )
     n, k, first = int(states.n), int(actions.n), int(states.start)
     lists = [table[first + s][int(actions.start) + a] for s in range(n) for a in range(k)]

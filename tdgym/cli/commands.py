@@ -44,7 +44,7 @@ def list_all() -> None:
     def first_line(cls: Any) -> str:
         return (cls.__doc__ or "").partition("\n")[0]
 
-    agents = *AGENTS.values(), FittedQ, *GAME_PLAYERS.values(), Rollout
+    agents: list[type] = [*AGENTS.values(), FittedQ, *GAME_PLAYERS.values(), Rollout]
     sections = {
         "Presets": {name: preset.summary for name, preset in PRESETS.items()},
         "Pretrained": {name: shipped.summary for name, shipped in PRETRAINED.items()},

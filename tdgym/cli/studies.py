@@ -9,7 +9,7 @@ from tdgym.cli.output import remark, stoppable
 
 Workers = Annotated[int | None, Option(min=1, help="Processes.  [default: one for each core]")]
 Imports = Annotated[
-    list[str] | None, Option("--import", help="A package that registers the environment.")
+    list[str] | None, Option("--import", help="A module with your own task, agent or features.")
 ]
 
 
@@ -20,7 +20,9 @@ def compare(
     steps: Annotated[int | None, Option(min=1, help="Every agent's budget.")] = None,
     seeds: Annotated[int, Option(min=1, help="How many runs each agent makes.")] = 5,
     episodes: Annotated[int, Option(min=1, help="How many each evaluation plays.")] = 100,
-    agents: Annotated[str | None, Option(help="Only these, as in Sarsa,DQN.")] = None,
+    agents: Annotated[
+        str | None, Option(help="These, as in Sarsa,DQN. Any may be your own.")
+    ] = None,
     workers: Workers = None,
     imports: Imports = None,
     out: Annotated[
@@ -28,10 +30,10 @@ def compare(
     ] = None,
 ) -> None:
     """Compare our agents with Stable-Baselines3's. The same command resumes."""
-    from tdgym.experiments import comparisons, registered
+    from tdgym.experiments import comparisons, own
 
     for module in imports or ():
-        registered.load(module)
+        own.load(module)
     names = None if agents is None else agents.replace(",", " ").split()
     with stoppable():
         result = comparisons.compare(
@@ -55,10 +57,10 @@ def sweep(
     out: Annotated[Path | None, Option(help="Where to write.  [default: runs/FILE-N]")] = None,
 ) -> None:
     """Run a grid of settings on several seeds. The same command resumes."""
-    from tdgym.experiments import registered, sweeps
+    from tdgym.experiments import own, sweeps
 
     for module in imports or ():
-        registered.load(module)
+        own.load(module)
     with stoppable():
         result = sweeps.sweep(
             file, out, workers=workers, scheduler=scheduler, progress=True, remark=remark

@@ -1,7 +1,7 @@
 """Baird's counterexample: Sutton and Barto (2nd edition), section 11.2, and its six-state form."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 from gymnasium.spaces import Discrete
@@ -48,7 +48,7 @@ class BairdEnv(Chain):
         behavior: Its behaviour policy.
     """
 
-    metadata: ClassVar = {"render_fps": 4}
+    metadata = {"render_fps": 4}  # noqa: RUF012
     gamma = 0.99
     n_states: Annotated[int, partial(checks.whole, low=6, high=7)] = 7
 

@@ -12,7 +12,8 @@ from tdgym.fingerprint import Fingerprint
 
 MAX_OUTCOMES, MAX_DRAWS, KEPT = 5_000_000, 100, 2
 
-type Table = dict[int, dict[int, list[tuple[float, int, float, bool]]]]
+type Outcome = tuple[float, int, float, bool]
+type Table = dict[int, dict[int, list[Outcome]]]
 
 _TABLES: dict[Any, Table] = {}
 
@@ -49,20 +50,34 @@ def start(task: Any) -> NDArray[np.float64]:
 
 def _tabulate(task: Any) -> Table:
     space, actions = task.observation_space, range(task.action_space.n)
-    generators, seen, count = _generators(task), np.zeros(1), 0
-    least = int(space.n) * len(actions) * max(len(_edges(task)) - 1, 1)
+    places, generators, seen = (
+        range(space.start, space.start + space.n),
+        _generators(task),
+        np.zeros(1),
+    )
+    least = len(places) * len(actions) * max(len(_edges(task)) - 1, 1)
     checks.whole("the outcomes in the model", least, high=MAX_OUTCOMES)
-    found: Table = {}
-    for place in range(space.start, space.start + space.n):
-        first, found[place] = task.state_of([place]), {action: [] for action in actions}
-        for action, outcomes in found[place].items():
-            for rng in generators():
-                reward, terminated = task.move(state := first.copy(), action, rng)
-                task.observe(state, seen)
-                outcomes.append((rng.chance, int(seen.item()), float(reward), bool(terminated)))
+
+    def outcomes(first: Any, action: int) -> Iterator[Outcome]:
+        for rng in generators():
+            reward, terminated = task.move(state := first.copy(), action, rng)
+            task.observe(state, seen)
+            yield rng.chance, int(seen.item()), float(reward), bool(terminated)
+
+    # The rules need not make sense where no episode goes on from. As in FrozenLake, it ends there.
+    found: Table = {place: {a: [(1.0, place, 0.0, True)] for a in actions} for place in places}
+    met, count = {places[i] for i in np.flatnonzero(start(task))}, 0
+    waiting = list(met)
+    while waiting:
+        first = task.state_of([place := waiting.pop()])
+        for action in actions:
+            found[place][action] = listed = list(outcomes(first, action))
             count = checks.whole(
-                "the outcomes in the model", count + len(outcomes), high=MAX_OUTCOMES
+                "the outcomes in the model", count + len(listed), high=MAX_OUTCOMES
             )
+            new = {at for _, at, _, ended in listed if not ended and at in places} - met
+            met |= new
+            waiting += new
     return found
 
 

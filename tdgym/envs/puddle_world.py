@@ -1,7 +1,7 @@
 """Puddle world, from Sutton's experiments on tile coding (1996)."""
 
 from math import sqrt
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete
@@ -49,7 +49,7 @@ class PuddleWorldEnv(Task):
         Terminates where x + y > 1.9. `gymnasium.make` truncates after 2,000 steps.
     """
 
-    metadata: ClassVar = {"render_fps": 10}
+    metadata = {"render_fps": 10}  # noqa: RUF012
 
     def spaces(self) -> Spaces:
         return Box(0, 1, (2,)), Discrete(len(ACTIONS))

@@ -1,7 +1,7 @@
 """The random walk of Example 9.1 in Sutton and Barto's Reinforcement Learning (2nd edition)."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 from gymnasium.spaces import Discrete
@@ -40,7 +40,7 @@ class RandomWalkEnv(Chain):
         max_jump: The longest jump. `n_states=19, max_jump=1` is the book's 19-state walk.
     """
 
-    metadata: ClassVar = {"render_fps": 8}
+    metadata = {"render_fps": 8}  # noqa: RUF012
     always_ends = True
     n_states: Size = 1000
     max_jump: Size = 100

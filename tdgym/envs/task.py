@@ -40,12 +40,12 @@ class Task(Declaring, TaskEnv):
         always_ends: Whether every episode ends by itself, so that `evaluate` needs no limit.
     """
 
-    metadata: ClassVar[dict[str, Any]] = {"render_modes": ["ansi"], "render_fps": 30}  # type: ignore[misc]
+    metadata = {"render_modes": ["ansi"], "render_fps": 30}  # noqa: RUF012
     state_size: ClassVar[int | None] = None
     _rng: np.random.Generator | None = None  # the one that `_play` draws from
     _takes: ClassVar = {"render_mode": None}
     if TYPE_CHECKING:
-        render_mode: str | None = leading(default=None)
+        render_mode: str | None = leading(default=None, kw_only=False)
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -154,7 +154,7 @@ class Task(Declaring, TaskEnv):
         return model.start(self._finite())
 
     @cached_property
-    def rules(self) -> TaskRules:  # type: ignore[override]
+    def rules(self) -> TaskRules:
         methods = "start", "move", "observe", "allow"
         plain = jit.Plain(self, *methods, frozen=True, told=self._told)
         return task_rules(plain, self.own_spaces[0])
@@ -229,7 +229,7 @@ class Task(Declaring, TaskEnv):
         self._rng = rng
 
     def _turn(self, state: State) -> Turn:
-        observation = np.zeros(self.rules.flat.size, self.own_spaces[0].dtype)
+        observation = np.zeros(self.rules.seen.size, self.own_spaces[0].dtype)
         legal, masks = np.ones(self._n_actions, bool), jit.Static(self.masks)
         return Turn(self.rules, state, jit.Generators(1), observation, legal, masks)
 
@@ -252,12 +252,14 @@ class Task(Declaring, TaskEnv):
                 f"{type(self).__name__}.spaces must return a Box, Discrete, MultiDiscrete or "
                 f"MultiBinary, and then a Discrete that starts at 0, not {spaces!r:.120}"
             )
-        return observations, actions
+        return spaces[0], actions
 
     def _finite(self) -> Task:
         hidden = overrides(self, Task, "observe") or self._size > 1
         if not self._numbered or (hidden and not overrides(self, Task, "state_of")):
             raise AttributeError("only a task whose state is its Discrete observation has a model")
+        if self.masks:
+            raise AttributeError("a model holds no action mask, so a task with `allow` has none")
         return self
 
 

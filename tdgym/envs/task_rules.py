@@ -16,11 +16,10 @@ START, LOOK = -1, -2  # in place of an action
 
 @jit.trusted
 class TaskRules(NamedTuple):
-    """The `Rules` of a task. It writes each observation to `seen`, of which `flat` is a view."""
+    """The `Rules` of a task. It writes each observation to `seen`, which has the space's shape."""
 
     task: Any
     seen: NDArray[np.float64]
-    flat: NDArray[np.float64]
     low: NDArray[np.float64]
     high: NDArray[np.float64]
     whole: int  # whether the space holds only whole numbers
@@ -32,16 +31,16 @@ class TaskRules(NamedTuple):
 
     def move(self, state: State, action: int, rng: np.random.Generator) -> tuple[float, bool]:
         reward, terminated = self.task.move(state, action, rng)
-        if not math.isfinite(reward):
+        if not math.isfinite(1.0 * reward):
             raise ValueError("the task's move gave a reward that is not finite")
-        return float(reward), bool(terminated)
+        return 1.0 * reward, bool(terminated)
 
     def observe(self, state: State, out: Any) -> None:
-        flat = self.flat
-        for i in range(len(flat)):
+        flat = self.seen.flat
+        for i in range(self.seen.size):
             flat[i] = 0
         self.task.observe(state, self.seen)
-        for i in range(len(flat)):
+        for i in range(self.seen.size):
             if self.whole and not (
                 self.low[i] <= flat[i] <= self.high[i] and flat[i] == int(flat[i])
             ):
@@ -58,10 +57,9 @@ class TaskRules(NamedTuple):
 
 def task_rules(task: jit.Plain, space: Space[Any]) -> TaskRules:
     low, high = limits(space)
-    flat = jit.scratch(low.shape, np.float64)
     whole = not isinstance(space, Box) or space.low.dtype.kind != "f"
-    seen = flat.reshape(space.shape or 1)
-    return TaskRules(task, seen, flat, jit.small(low), jit.small(high), jit.Static(whole))
+    seen = jit.scratch(space.shape or (1,), np.float64)
+    return TaskRules(task, seen, jit.small(low), jit.small(high), jit.Static(whole))
 
 
 @jit.trusted

@@ -1,6 +1,6 @@
 """Tsitsiklis and Van Roy's counterexample: Sutton and Barto (2nd edition), Example 11.1."""
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 from gymnasium.spaces import Discrete
@@ -38,7 +38,7 @@ class TsitsiklisVanRoyEnv(Chain):
         initial_weights: A start other than the true weight, 0.
     """
 
-    metadata: ClassVar = {"render_fps": 4}
+    metadata = {"render_fps": 4}  # noqa: RUF012
     gamma = 0.99
     epsilon: Fraction = 0.01
 

@@ -1,13 +1,15 @@
 """Runs jobs on the local cores or on a Dask cluster, and outlives the death of a worker."""
 
 import os
+import pickle
 import queue
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -42,7 +44,7 @@ def complete(
     try:
         with pacing.progress_bar(progress, "running", len(jobs), "runs") as report:
             report(len(done))
-            for n, (number, result) in enumerate(results(waiting, workers, scheduler, code.key), 1):
+            for n, (number, result) in enumerate(results(waiting, workers, scheduler, code), 1):
                 with pacing.interrupt_held():
                     ledger.record(number, result)
                 report(len(done) + n)
@@ -53,15 +55,19 @@ def complete(
 
 
 def results[K](
-    jobs: Mapping[K, Job], workers: int | None = None, scheduler: str | None = None, code: str = ""
+    jobs: Mapping[K, Job],
+    workers: int | None = None,
+    scheduler: str | None = None,
+    code: Code | None = None,
 ) -> Iterator[tuple[K, Any]]:
     """Each job's key and result, as it ends. Processes are reused only for the same `code`."""
     if scheduler is not None:
-        yield from _on_cluster(jobs, scheduler)
+        with _by_value(code.modules if code else ()) as pack:
+            yield from _on_cluster(jobs, scheduler, pack)
         return
     waiting, failures = dict(jobs), 0
     options: dict[str, Any] = {"return_as": "generator_unordered", "batch_size": 1}
-    options |= {"initializer": _serve, "initargs": (os.getpid(), code)}
+    options |= {"initializer": _serve, "initargs": (os.getpid(), code and code.key)}
     while waiting:
         pool = joblib.Parallel(min(checked_workers(workers), len(waiting)), **options)
         try:
@@ -86,7 +92,9 @@ def checked_workers(workers: int | None, scheduler: str | None = None) -> int:
     )
 
 
-def _on_cluster[K](jobs: Mapping[K, Job], scheduler: str) -> Iterator[tuple[K, Any]]:
+def _on_cluster[K](
+    jobs: Mapping[K, Job], scheduler: str, pack: Callable[[Job], bytes]
+) -> Iterator[tuple[K, Any]]:
     with needing("dask"):
         from distributed import Client, KilledWorker
 
@@ -95,7 +103,7 @@ def _on_cluster[K](jobs: Mapping[K, Job], scheduler: str) -> Iterator[tuple[K, A
         ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
         while True:
             for key in islice(waiting, at_once - len(running)):
-                running[future := client.submit(jobs[key], pure=False)] = key
+                running[future := client.submit(_unpacked, pack(jobs[key]), pure=False)] = key
                 future.add_done_callback(ended.put)
             if not running:
                 return
@@ -115,6 +123,24 @@ def _on_cluster[K](jobs: Mapping[K, Job], scheduler: str) -> Iterator[tuple[K, A
             f"{len(killers):,} of the runs kept killing their workers, perhaps for want of memory. "
             "The others are saved"
         )
+
+
+@contextmanager
+def _by_value(names: Iterable[str]) -> Iterator[Callable[[Job], bytes]]:
+    """Yields what packs a job with the code of these modules, which a cluster may not have."""
+    with needing("dask"):
+        import cloudpickle
+
+    wanted = set(names) - cloudpickle.list_registry_pickle_by_value() - {"__main__"}
+    with ExitStack() as stack:
+        for module in (sys.modules[name] for name in wanted if name in sys.modules):
+            cloudpickle.register_pickle_by_value(module)
+            stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        yield cloudpickle.dumps
+
+
+def _unpacked(job: bytes) -> Any:
+    return pickle.loads(job)()
 
 
 def _next_ended(client: Any, ended: queue.SimpleQueue[Any]) -> Any:
@@ -137,7 +163,7 @@ def _keyed[K](key: K, job: Job) -> tuple[K, Any]:
     return key, job()
 
 
-def _serve(parent: int, code: str) -> None:
+def _serve(parent: int, code: str | None) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it."""
 
     def watch() -> None:

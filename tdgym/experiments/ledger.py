@@ -12,6 +12,7 @@ from tdgym.errors import LoadError
 from tdgym.experiments.registered import Code
 
 VERSION = 2  # 1 had no `code`
+DEFAULTS = "a default"  # its name among the digests of the code
 PLAN_FILE, RUNS = "plan.json", "runs"
 
 type Plan = dict[str, Any]
@@ -30,6 +31,7 @@ class Ledger:
         if about.get("version") not in range(1, VERSION + 1):
             raise LoadError(f"{self.folder} is in format {about.get('version')}: upgrade tdgym")
         self.plan: Plan = about["plan"]
+        self.version: int = about["version"]
 
     def finished(self) -> dict[int, Run]:
         """The result of each finished run, by its number."""
@@ -79,7 +81,7 @@ def _change(before: Any, after: Any, name: str) -> str:
 def _edit(before: Any, code: Code) -> str | None:
     """How the code differs from that of some earlier runs, if it may."""
     if not isinstance(before, dict):
-        users = len(code.digests) > len(code.specs)
+        users = len(code.digests.keys() - {DEFAULTS}) > len(code.specs)
         return "they do not say which" if users else None
     names = (name for name in code.digests | before if before.get(name) != code.digests.get(name))
     return next((f"{name} has changed" for name in names), None)

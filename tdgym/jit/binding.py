@@ -48,7 +48,8 @@ def bind[R](
             Otherwise there is a warning, and the whole function runs in Python.
     """
     kinds = tuple(map(numba.typeof, examples))
-    return _Binding(function, owner, kinds, nogil, exclusive, strict).renewed()
+    kernel: Callable[..., R] = _Binding(function, owner, kinds, nogil, exclusive, strict).renewed()
+    return kernel
 
 
 def joined(kernels: list[Callable[..., Any]]) -> Callable[..., Any]:
@@ -90,8 +91,8 @@ class _Binding:
             if self.strict:
                 raise
             function, arguments = _in_python, (self.function, self.owner)
-        bound = self.bound() if self.bound else functools.partial(function)
-        bound.__setstate__((function, arguments, {}, {"owner": self}))  # type: ignore[attr-defined]
+        bound: Any = self.bound() if self.bound else functools.partial(function)
+        bound.__setstate__((function, arguments, {}, {"owner": self}))
         self.bound = weakref.ref(bound)
         return bound
 
@@ -110,6 +111,7 @@ class _Binding:
         if failure:
             mark, why, numbas_account = failure
             raise self._refusal(mark, why) from ValueError(numbas_account)
+        self.kernel = kernel
         return self._guarded(kernel), ()
 
     def _guarded(self, kernel: Any) -> Any:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from types import CodeType
 from typing import NamedTuple
 
+_NOTHING = bytes([dis.opmap["NOP"], 0])
 _BETWEEN = "COPY", "EXTENDED_ARG", "PUSH_NULL"
 
 
@@ -43,6 +44,24 @@ def _reads(code: CodeType) -> Iterator[Read]:
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
             yield from _reads(inner)
+
+
+@functools.lru_cache(maxsize=4096)
+def without_super(code: CodeType) -> tuple[CodeType, list[str]]:
+    """The code with `super().name(…)` as `name(self, …)`, which Numba knows, and those names."""
+    raw, names, found = bytearray(code.co_code), list[str](), list(dis.get_instructions(code))
+    for start, cell, attribute in zip(found, found[1:], found[3:], strict=False):
+        plain_call = attribute.opname == "LOAD_SUPER_ATTR" and (attribute.arg or 0) & 3 == 1
+        if (
+            plain_call
+            and start.argval == "super"
+            and (index := 2 * code.co_names.index(attribute.argval)) < 256
+        ):
+            raw[start.offset + 1] = index
+            for one in (cell, attribute):
+                raw[one.offset : one.end_offset] = _NOTHING * ((one.end_offset - one.offset) // 2)
+            names.append(attribute.argval)
+    return code.replace(co_code=bytes(raw)) if names else code, names
 
 
 @functools.lru_cache(maxsize=4096)

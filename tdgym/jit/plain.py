@@ -27,7 +27,7 @@ class Plain:
         methods: Those that the kernel calls.
         stand_ins: `trusted` structs or `Cell`s, for some of the object's attributes.
         frozen: Whether code that writes to the object's arrays must stay in Python.
-        told: The warnings given so far, if another `Plain` shares them.
+        told: The lines warned of so far, if another `Plain` shares them.
     """
 
     def __init__(
@@ -36,7 +36,7 @@ class Plain:
         *methods: str,
         stand_ins: Mapping[str, Any] | None = None,
         frozen: bool = False,
-        told: set[str] | None = None,
+        told: set[Any] | None = None,
     ) -> None:
         self._source, self._methods, self._stand_ins = source, methods, stand_ins or {}
         self._frozen, self._told = frozen, set() if told is None else told
@@ -73,8 +73,8 @@ class Uncompilable(Exception):
 
     def warn(self) -> None:
         """Say so, once."""
-        if self.line and self.part and str(self) not in self.part._told:
-            self.part._told.add(str(self))
+        if self.line and self.part and self.line not in self.part._told:
+            self.part._told.add(self.line)
             warnings.warn(f"{self}. It runs in Python, more slowly", skip_file_prefixes=_PACKAGE)
 
 

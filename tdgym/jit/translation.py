@@ -15,12 +15,13 @@ import numpy as np
 from numba.core.registry import cpu_target
 from numba.extending import is_jitted, register_jitable
 
-from tdgym.jit.bytecode import Read, code_digest, digest, reads
+from tdgym.jit.bytecode import Read, code_digest, digest, reads, without_super
 from tdgym.jit.cache import trusted_digest
 from tdgym.jit.checking import CHECKED, Mark
 from tdgym.jit.memory import Frozen, Word
 from tdgym.jit.plain import STRUCT_CLASSES, Line, Plain, Uncompilable
 from tdgym.jit.records import record_class
+from tdgym.jit.reductions import spelled_out
 from tdgym.jit.structs import FUNCTIONS, STRUCTS
 
 _NUMBERS = bool, int, float, np.number, np.bool_
@@ -79,17 +80,23 @@ class Translation:
                 raise Refused("a function that calls itself")
             return known
         self._copies[function], code = None, function.__code__
-        self._codes[code_digest(code)] = code
         self._require("{}.__code__ is {}", function, code)
         if function.__defaults__:
             self._require("{}.__defaults__ is {}", function, function.__defaults__)
         try:
-            scope, cells = self._surroundings(function)
             defaults = self._constant(function.__defaults__ or ())
+            made = self._copy(function, spelled_out(code).get("", code), defaults)
         except BaseException:
             del self._copies[function]
             raise
+        self._copies[function] = made
+        return made
 
+    def _copy(self, function: FunctionType, code: CodeType, defaults: Any = ()) -> FunctionType:
+        """Some code that stands for a function, or for a part of it."""
+        code, inherited = without_super(code)
+        self._codes[code_digest(code)] = code
+        scope, cells = self._surroundings(function, code, inherited)
         key = digest(f"{code_digest(code)}{_text((scope, cells, defaults))}")
         if key not in _MADE:
             closure = tuple(CellType(cells.get(name)) for name in code.co_freevars)
@@ -97,30 +104,43 @@ class Translation:
             made.__qualname__, made.__module__ = f"{code.co_name.strip('<>')}_{key}", __name__
             FUNCTIONS.add(register_jitable(**CHECKED)(_MADE.setdefault(key, made)))
         translated: FunctionType = _MADE[key]
-        self._copies[function] = translated
         return translated
 
-    def _surroundings(self, function: FunctionType) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The globals and the enclosing variables that a function reads."""
-        code, scope, cells = function.__code__, dict[str, Any](), dict[str, Any]()
-        enclosed = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
+    def _surroundings(
+        self, function: FunctionType, code: CodeType, inherited: list[str]
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The globals and the enclosing variables that some of a function's code reads."""
+        scope, cells, loops = dict[str, Any](), dict[str, Any](), spelled_out(function.__code__)
+        enclosed = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
         for read in reads(code):
-            name = read.path[0]
+            name, is_global = read.path[0], read.is_global
             try:
-                if read.is_global and name in function.__globals__:
+                if is_global and name in inherited:
+                    scope[name] = self._function(self._inherited(enclosed["__class__"], name))
+                elif is_global and name in loops:
+                    scope[name] = self._copy(function, loops[name])
+                elif name in enclosed and name != "__class__" and enclosed[name] != CellType():
+                    value = enclosed[name].cell_contents
+                    self._require("{}.cell_contents is {}", enclosed[name], value)
+                    self._follow(value, read.path, scope if is_global else cells)
+                elif is_global and name in function.__globals__:
                     value = function.__globals__[name]
                     self._require(f"{{}}[{name!r}] is {{}}", function.__globals__, value)
                     self._follow(value, read.path, scope)
-                elif read.is_global and not hasattr(builtins, name):
+                elif is_global and not hasattr(builtins, name):
                     raise Refused("not defined")
-                elif not read.is_global and name in enclosed and enclosed[name] != CellType():
-                    value = enclosed[name].cell_contents
-                    self._require("{}.cell_contents is {}", enclosed[name], value)
-                    if name != "__class__":
-                        self._follow(value, read.path, cells)
             except Refused as refused:
                 raise _refusal(code, read, refused) from None
         return scope, cells
+
+    def _inherited(self, class_cell: CellType, name: str) -> Any:
+        """What `super()` finds."""
+        cls, source = class_cell.cell_contents, self.part._source
+        if not isinstance(source, cls):
+            raise Refused("called through super() in another object")
+        method = getattr(super(cls, type(source)), name, None)
+        self._require(f"super({{}}, {{}}).{name} is {{}}", cls, type(source), method)
+        return method
 
     def _follow(self, value: Any, path: tuple[str, ...], scope: dict[str, Any]) -> None:
         """Put a value in a scope, or a module with what the path goes on to take from it."""
@@ -190,18 +210,18 @@ class Translation:
                 function = member.fget if isinstance(member, property) else member
                 into = properties if isinstance(member, property) else methods
                 into[name] = self._function(function)
-                wanted.extend(_own_reads(function))
             elif hasattr(source, name):
                 if (value := getattr(source, name)) is not getattr(source, name):
                     raise Refused("not a constant")
                 self._require(f"{{}}.{name} is {{}}", source, value)
                 data[name] = self._datum(value)
             else:
-                raise Refused("not defined")
+                raise Refused("not declared")
 
         wanted: list[tuple[str, CodeType | None, Read | None]]
         wanted = [(name, None, None) for name in (*getattr(kind, "_fields", ()), *roots)]
         tried, passed_to = set[str](), set[FunctionType]()
+        own_methods = _methods_of(kind)
         while wanted:
             name, code, read = wanted.pop(0)
             try:
@@ -213,11 +233,13 @@ class Translation:
                     raise _refusal(code, read, refused) from None
                 if name in roots:
                     raise
-            if not wanted:  # a helper that is passed the object may read any of its data
-                helpers = [f for f in self._copies if f not in passed_to]
-                passed_to.update(helpers)
-                names = (r.path[1] for f in helpers for r in _argument_reads(f.__code__))
-                wanted = [(n, None, None) for n in names if n in stand_ins or n in own]
+            for function in [f for f in self._copies if f not in passed_to]:
+                passed_to.add(function)
+                if function in own_methods:
+                    wanted += _own_reads(function)
+                else:  # a helper that is passed the object may read any of its data
+                    names = (read.path[1] for read in _argument_reads(function.__code__))
+                    wanted += [(n, None, None) for n in names if n in stand_ins or n in own]
 
         cells = [name for name in stand_ins if name in data and hasattr(data[name], "get")]
         key = digest(f"{[*data]}{cells}{_text((methods, properties))}")
@@ -245,6 +267,15 @@ class Translation:
         if isinstance(value, FunctionType):
             return self._function(value)
         raise Refused(f"a {type(value).__name__}")
+
+
+def _methods_of(cls: type) -> list[Any]:
+    members = (one for base in cls.__mro__ for one in vars(base).values())
+    return [
+        one.fget if isinstance(one, property) else one
+        for one in members
+        if isinstance(one, FunctionType | property)
+    ]
 
 
 def _own_reads(method: Any) -> list[tuple[str, CodeType, Read]]:

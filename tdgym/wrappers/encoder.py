@@ -96,7 +96,8 @@ class Encoder(
         gym.utils.RecordConstructorArgs.__init__(self, _disable_deepcopy=True, **arguments)
         gym.ObservationWrapper.__init__(self, env)
         self.observation_space, self.settings = space, settings
-        self.code: Any = code if jit.is_trusted(code) else own_code(code, self.inputs, space)
+        checked: Any = code if jit.is_trusted(code) else own_code(code, self.inputs, space)
+        self.code = checked
         if type(self) is Encoder:
             self.settings = {"code": [type(code), *code] if isinstance(code, tuple) else code}
         self._guarded = Guarded(self.code, accepted(self.inputs.space))

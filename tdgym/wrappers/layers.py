@@ -71,7 +71,8 @@ def discrete_actions(env: Env) -> gym.spaces.Discrete[Any]:
 
 def task_id(env: Env) -> str | None:
     """The name that makes the innermost layer, if that is one of ours or a registered `Task`."""
-    core, cls = env.unwrapped, type(env.unwrapped)
+    core = env.unwrapped
+    cls: Any = type(core)
     if isinstance(core, TaskEnv) and core.spec and core.spec.entry_point is cls:
         return core.spec.id
     return _TASK_IDS.get(f"{cls.__module__}:{cls.__qualname__}")

@@ -1,6 +1,8 @@
 """The agent's interface: choosing, predicting, evaluating, and refusing bad input."""
 
 import copy
+import inspect
+import pydoc
 
 import gymnasium as gym
 import numpy as np
@@ -11,7 +13,8 @@ from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor, load_results
 
 from tdgym import DivergenceError
-from tdgym.agents import TD, ExponentialDecay, HarmonicDecay, LinearDecay, QLearning, Sarsa
+from tdgym.agents import AGENTS, TD, ExponentialDecay, HarmonicDecay, LinearDecay, QLearning, Sarsa
+from tdgym.wrappers import AfterstateFeatures
 from tests.helpers import Spaces, assert_same, by_hand, car, in_python, walk
 
 
@@ -259,16 +262,25 @@ def test_evaluation_leaves_someone_elses_window_open():
         assert agent.learn(2).steps == 4
 
 
-def test_by_default_chance_explores_only_where_optimism_cannot():
-    assert Sarsa(car(), 0.01).learn(10).epsilon == 0
-    for agent in (
-        Sarsa(car()),
-        Sarsa(car(), 0.01, initial_weights=-1),
-        Sarsa(gym.wrappers.TransformReward(car(), abs), 0.01),
-        Sarsa(gym.make("FrozenLake-v1"), 0.01),
-        Sarsa(car().env, 0.01),
-    ):
-        assert agent.learn(10).epsilon == 0.1
+@pytest.mark.parametrize("cls", AGENTS.values())
+def test_no_default_depends_on_another_setting(cls):
+    tetris = AfterstateFeatures(gym.make("tdgym/Tetris-v0"))
+    env = tetris if cls is AGENTS["AfterstateTD"] else car()
+    n = env.action_space.n
+    others = {"alpha": 0.01, "gamma": 0.5, "lam": 0.3, "trace": "accumulating", "epsilon": 0.3}
+    others |= {"behavior": [1 / n] * n, "beta": 0.2, "n": 2, "hidden": 3, "output": "sigmoid"}
+    usual = cls(env, seed=0).settings
+    assert None not in [usual[name] for name in usual.keys() - {"policy", "behavior"}]
+    for name in others.keys() & usual.keys():
+        assert cls(env, seed=0, **{name: others[name]}).settings == usual | {name: others[name]}
+
+
+@pytest.mark.parametrize("cls", AGENTS.values())
+def test_a_signature_shows_every_setting(cls):
+    env = AfterstateFeatures(gym.make("tdgym/Tetris-v0")) if cls.afterstates else car()
+    shown = set(inspect.signature(cls).parameters) - {"temperature"}
+    assert shown == {"env", "initial_weights", *cls(env).settings}
+    assert "gamma: The discount" in pydoc.plain(pydoc.render_doc(cls))
 
 
 @pytest.mark.parametrize(("size", "alpha"), [(15, None), (15, 0.1), (1e6, None)])

@@ -68,7 +68,7 @@ def test_the_six_state_form():
 @pytest.mark.parametrize(
     ("agent_class", "method", "options"),
     [
-        (TD, "td", {}),
+        (TD, "td", {"lam": 0}),
         (TD, "td", {"lam": 0.1}),
         (TDC, "tdc", {"beta": 0.005}),
         (GTD2, "gtd2", {"beta": 0.005, "lam": 0.1}),

@@ -19,7 +19,7 @@ from distributed import LocalCluster
 import tdgym
 from tdgym.agents import LinearDecay, Sarsa
 from tdgym.cli import main
-from tdgym.experiments import registered
+from tdgym.experiments import own
 from tdgym.experiments.sweeps import Sweep, reading
 from tdgym.experiments.sweeps.results import points
 from tdgym.experiments.sweeps.trial import Trial
@@ -272,7 +272,7 @@ def mine(monkeypatch):
         for name, text in FILES.items():
             Path(f"{name}.py").write_text(text.replace(old, new))
         if imported:
-            forget(), importlib.invalidate_caches(), registered.load("mine")
+            forget(), importlib.invalidate_caches(), own.load("mine")
 
     monkeypatch.setattr(sys, "path", sys.path.copy())
     monkeypatch.setattr(sys, "dont_write_bytecode", True)

@@ -23,9 +23,9 @@ from tdgym.agents.learning import pacing
 from tdgym.agents.learning.history import History
 from tdgym.agents.learning.schedules import Automatic, Clock, Decay, Scheduler
 from tdgym.agents.player import Place, Player, bound
-from tdgym.agents.policies.masks import SeenMasks
 from tdgym.agents.saving import description
 from tdgym.agents.saving.archive import Archive
+from tdgym.agents.values.masks import SeenMasks
 from tdgym.envs.backgammon.board import N_ACTIONS, new_boards
 from tdgym.envs.backgammon.position import Play, Position, checked_dice, checked_position
 from tdgym.errors import DivergenceError
@@ -301,7 +301,7 @@ class TDGammon(Settled, Player):
         return analyst
 
     @property
-    def _chooser(self) -> Any:  # type: ignore[override]
+    def _chooser(self) -> Any:
         if not hasattr(self._threads, "chooser"):
             self._threads.chooser = self._new_chooser()
         return self._threads.chooser

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdgym import jit
-from tdgym.agents.policies.masks import SeenMasks, checked_mask
 from tdgym.agents.policies.policy import Policy
 from tdgym.agents.values.features import Features
+from tdgym.agents.values.masks import SeenMasks, checked_mask
 from tdgym.agents.values.rows import Rows
 from tdgym.agents.values.weights import Values, Weights
 from tdgym.wrappers import layers
@@ -25,7 +25,7 @@ class Actor(NamedTuple):
     """
 
     values: Values
-    policy: Policy
+    policy: Any  # it needs only `choose`, `best` and `random`
     x: Features
 
     def act(self, observation: NDArray[Any], explore: bool) -> tuple[bool, int]:

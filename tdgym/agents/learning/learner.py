@@ -166,7 +166,7 @@ class Learner(NamedTuple):
             return status, 0
         numbers = self.prepare(reward, terminated, truncated)
         step = Step(self.x, self.x_next, self.policy.random, *numbers)
-        error = float(self.rule.update(step))
+        error = 1.0 * self.rule.update(step)
         return self.finish(error, step.action_next, step.alpha, terminated, truncated)
 
     def admit(self, observation: NDArray[Any], reward: float) -> int:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tdgym import jit
 from tdgym.agents.learning.learner import DIVERGED, FULL, OK, Learner
 from tdgym.agents.learning.stepper import Stepper
-from tdgym.agents.policies.masks import MaskLog, NoLog
+from tdgym.agents.values.masks import MaskLog, NoLog
 from tdgym.wrappers.compiled import Bridge, CompiledEnv
 
 LOG_SIZE = 8192

@@ -26,7 +26,7 @@ class Work(NamedTuple):
     """What a player does in `learn`.
 
     Attributes:
-        count: How much it has done in its life, in the budget's unit.
+        done: How much it has done in its life, in the budget's unit.
         run: Does a burst. It is given how much is left until the next callback and until the end,
             and a list that is empty until Ctrl-C.
         note: Says how it is going.
@@ -34,7 +34,7 @@ class Work(NamedTuple):
         begin: Likewise, before the first.
     """
 
-    count: Callable[[], int]
+    done: Callable[[], int]
     run: Callable[[int, int, list[Any]], None]
     note: Callable[[], str] = str
     ready: Callable[[], None] = lambda: None
@@ -73,12 +73,12 @@ def spend(
         done = 0
         while done < amount:
             due = min(done - done % every + every, amount) if callback else amount
-            before = work.count()
+            before = work.done()
             with burst():
                 work.ready()
                 with interrupt_held() as interrupted:
                     work.run(due - done, amount - done, interrupted)
-            done += work.count() - before
+            done += work.done() - before
             if progress:
                 report(done, work.note())
             if callback and done >= due:

@@ -21,7 +21,7 @@ from tdgym.agents.learning.learner import (
 from tdgym.agents.learning.memory import Memory
 from tdgym.agents.learning.python_rule import PythonRule, Update
 from tdgym.agents.learning.watch import Watch
-from tdgym.agents.policies.masks import SeenMasks, checked_mask
+from tdgym.agents.values.masks import SeenMasks, checked_mask
 from tdgym.errors import DivergenceError
 from tdgym.wrappers import layers
 from tdgym.wrappers.observations import Observations

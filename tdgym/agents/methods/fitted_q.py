@@ -11,9 +11,9 @@ from tdgym.agents.learning import pacing
 from tdgym.agents.learning.divergence import MARGIN
 from tdgym.agents.learning.history import History
 from tdgym.agents.player import Place, Player
-from tdgym.agents.policies.masks import checked_mask
 from tdgym.agents.saving.archive import Archive
 from tdgym.agents.values.batch import Batch
+from tdgym.agents.values.masks import checked_mask
 from tdgym.envs.base import TaskEnv
 from tdgym.errors import DivergenceError, LoadError
 from tdgym.wrappers import layers

@@ -68,10 +68,10 @@ class Group:
     def __contains__(self, name: str) -> bool:
         return f"{self.name}.{name}" in self.archive.arrays
 
-    def array(self, name: str, *expected: Any, **limits: float) -> NDArray[Any]:
+    def array(self, name: str, *expected: Any, **limits: Any) -> NDArray[Any]:
         return self.archive.array(f"{self.name}.{name}", *expected, **limits)
 
-    def number(self, name: str, *expected: Any, **limits: float) -> Any:
+    def number(self, name: str, *expected: Any, **limits: Any) -> Any:
         return self.archive.number(f"{self.name}.{name}", *expected, **limits)
 
     def fill(self, variables: jit.Variables, **limits: float) -> None:

@@ -3,6 +3,8 @@
 The constants here are that release's defaults, and must never follow ours.
 """
 
+from typing import Any
+
 import numpy as np
 
 from tdgym.agents.saving.archive import Archive
@@ -54,7 +56,11 @@ def of_environment(archive: Archive) -> None:
 
 def of_agent(archive: Archive, encoder: Encoder | None) -> None:
     if archive.about["version"] == 1 and _has_rule(archive):
-        _resolve_defaults(archive, encoder)
+        about, arrays = archive.about, archive.arrays
+        optimistic = arrays["optimism.paid"] and not arrays["optimism.underrated"]
+        about["settings"] = settings_of_1(
+            about["agent"], about["settings"], about["env"], encoder, 0.0 if optimistic else 0.1
+        )
         _declare_state(archive)
 
 
@@ -62,20 +68,29 @@ def _has_rule(archive: Archive) -> bool:
     return "scales.greatest_square" in archive.arrays
 
 
-def _resolve_defaults(archive: Archive, encoder: Encoder | None) -> None:
-    name, settings = archive.about["agent"], archive.about["settings"]
-    local, afterstates = (encoder.local, encoder.afterstates) if encoder else (True, False)
-    observations, arrays = archive.about["env"]["observations"], archive.arrays
+def settings_of_1(
+    name: str, given: dict[str, Any], env: dict[str, Any], encoder: Encoder | None, optimism: Any
+) -> dict[str, Any]:
+    """An agent's settings in JSON's types, with that release's defaults in place of None.
 
+    On binary features with a given α, its ε was 0 while all rewards had been costs. `optimism`
+    stands for that.
+    """
+    settings = dict(given)
+    local, afterstates = (encoder.local, encoder.afterstates) if encoder else (True, False)
+    observations = env["observations"]
+
+    if settings.get("lam", 0) is None:
+        one_step = name in ("LSTD", "GTD2", "TDC", "EmphaticTD") or settings.get("behavior")
+        usual = 0.8 if name in _CONTROL and not local else 0.7 if "Neural" in name else 0.9
+        settings["lam"] = 0.0 if one_step else usual
     if settings.get("epsilon", 0) is None:
         binary = settings.get("trace", "").startswith("replacing") or observations["kind"] in (
             "Discrete", "MultiDiscrete", "MultiBinary",
         )  # fmt: skip
-        optimistic = binary and arrays["optimism.paid"] and not arrays["optimism.underrated"]
         steady = settings["alpha"] is not None and name != "NeuralSarsa"
-        settings["epsilon"] = (
-            0.0 if afterstates or (optimistic and steady) else 0.1 if local else 0.5
-        )
+        usual = optimism if binary and steady else 0.1 if local else 0.5
+        settings["epsilon"] = 0.0 if afterstates else usual
     if settings.get("alpha", 0) is None:
         scale, steps = _STEP_SIZES[name]
         per_trace = max(1 - settings["gamma"] * settings.get("lam", 0), 0.001)
@@ -94,6 +109,7 @@ def _resolve_defaults(archive: Archive, encoder: Encoder | None) -> None:
         settings["alpha"] = {"kind": "Automatic", "scale": scale, "steady_steps": steps}
     if settings.get("beta", 0) is None:
         settings["beta"] = settings["alpha"]
+    return settings
 
 
 def _declare_state(archive: Archive) -> None:

@@ -88,7 +88,7 @@ def descendants(root: type) -> list[Any]:
     return family[1:]
 
 
-def defined(root: type, name: str, module: str) -> type:
+def defined(root: type, name: str, module: str) -> Any:
     """The class of a name among a class's descendants. A script's module has two names."""
     # A notebook's cell that is run again leaves the earlier class behind, and the last one counts.
     named = {one.__module__: one for one in descendants(root) if one.__name__ == name}

@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike, NDArray
 from tdgym import checks, splitmix
 from tdgym.agents.evaluation.chooser import Actor, Chooser
 from tdgym.agents.player import Player
-from tdgym.agents.policies.masks import SeenMasks
 from tdgym.agents.policies.ranked import Best, new_ranking
 from tdgym.agents.saving.archive import Archive
 from tdgym.agents.values import rows
 from tdgym.agents.values.features import FeatureSpace
+from tdgym.agents.values.masks import SeenMasks
 from tdgym.agents.values.weights import over
 from tdgym.settings import Settled
 from tdgym.wrappers import layers

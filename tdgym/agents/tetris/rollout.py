@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from tdgym import checks, jit, splitmix
 from tdgym.agents.player import Player
-from tdgym.agents.policies.masks import checked_mask
 from tdgym.agents.tetris.game import Game, copy_state, new_game
+from tdgym.agents.values.masks import checked_mask
 from tdgym.envs.copying import duplicate
 from tdgym.envs.tetris.environment import TetrisEnv
 from tdgym.envs.tetris.greedy import Greedy

@@ -8,8 +8,8 @@ from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
 from tdgym import checks
-from tdgym.agents.policies.masks import checked_mask
 from tdgym.agents.saving.archive import Archive
+from tdgym.agents.values.masks import checked_mask
 from tdgym.wrappers.observations import Observations
 
 MAX_TRANSITIONS, MAX_NUMBERS = 10**7, 2**28

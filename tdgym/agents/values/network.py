@@ -112,7 +112,7 @@ class Perceptron(NamedTuple):
 def over(features: FeatureSpace, n_hidden: int, squashed: bool) -> Perceptron:
     """A network with an output for each action's value, whose weights are all zero."""
     if features.shared:
-        raise ValueError("a network takes no rows: use gymnasium.wrappers.FlattenObservation")
+        raise ValueError("rows are for agents in linear control: use FlattenObservation")
     size = (features.size + 1) * n_hidden + features.n_actions * (n_hidden + 1)
     store = zeros(checks.whole("the number of weights", size, high=MAX_WEIGHTS), features.n_actions)
     return Perceptron(

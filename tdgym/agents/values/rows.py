@@ -116,8 +116,8 @@ def weighed_columns(space: Space[Any], reading: Reading | None, n_values: int) -
     assert space.shape is not None
     if len(space.shape) != 2 or space.shape[0] != n_values:
         raise ValueError(
-            f"{space!r:.100} must have a row for each of the agent's {n_values:,} values. It is "
-            "for linear control: for other agents, use gymnasium.wrappers.FlattenObservation"
+            f"{space!r:.100} must have a row for each action that has a value ({n_values:,}), as "
+            "in linear control. For other agents, use gymnasium.wrappers.FlattenObservation"
         )
     return space.shape[1] + (REWARD if reading else 0)
 

@@ -49,7 +49,7 @@ class Own(NamedTuple):
                 board.heights[x] = jit.bit_length(board.bits[x])
                 rows = max(rows, board.heights[x])  # a losing piece sticks out
             board.bits[board.width] = rows
-            value = float(self.function(board))
+            value = 1.0 * self.function(board)
             if not abs(value) <= LARGEST:
                 raise ValueError("a Tetris feature gave a number that is not finite in float32")
             table[self.row, lane] = value

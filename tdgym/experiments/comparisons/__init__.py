@@ -6,10 +6,12 @@ from dataclasses import replace
 from functools import partial
 
 from tdgym import checks
-from tdgym.experiments import dispatch, ledger
+from tdgym.agents import AGENTS, Agent, Control, Prediction
+from tdgym.experiments import dispatch, ledger, own
 from tdgym.experiments.comparisons import contests, ours
 from tdgym.experiments.comparisons.report import Comparison
-from tdgym.experiments.comparisons.terms import Entrant
+from tdgym.experiments.comparisons.terms import Contest, Entrant
+from tdgym.experiments.own import Named
 from tdgym.experiments.registered import code_of
 
 __all__ = ["Comparison", "compare"]
@@ -18,13 +20,13 @@ MAX_SEEDS, MAX_EPISODES = 1000, 10_000
 
 
 def compare(
-    task: str,
+    task: str | type,
     out: ledger.Where | None = None,
     *,
     steps: int | None = None,
     seeds: int | Sequence[int] = 5,
     episodes: int = 100,
-    agents: Sequence[str] | None = None,
+    agents: Sequence[str | type] | None = None,
     workers: int | None = None,
     progress: bool = False,
     remark: Callable[[str], None] = lambda text: None,
@@ -38,7 +40,7 @@ def compare(
             agents were tuned for are left out.
         seeds: How many, or a list.
         episodes: How many each evaluation plays.
-        agents: Only those of these names, such as ["Sarsa", "DQN"].
+        agents: Those of these names, such as ["Sarsa", "DQN"], or classes of your own.
         workers: The number of processes, by default one for each core.
         progress: Show a progress bar.
         remark: Told why an earlier folder was passed over, and how many runs were reused.
@@ -51,12 +53,14 @@ def compare(
     checks.whole("the number of seeds", len(seeds), high=MAX_SEEDS)
     seeds = sorted({checks.whole("a seed", seed, 0, 2**32 - 1) for seed in seeds})
 
-    with code_of([spec := contests.named(task)]) as code:
+    chosen = [agents] if isinstance(agents, str | type) else agents
+    names = None if chosen is None else [_name(one) for one in chosen]
+    with code_of([spec := contests.named(task)], own.named_in(names)) as code:
         contest = contests.contest(spec, steps)
-        entrants = contest.entrants if agents is None else _named(contest.entrants, agents)
+        entrants = contest.entrants if names is None else _entered(contest, names)
         contest = replace(contest, entrants=entrants, episodes=episodes)
         jobs = [partial(_runner(one), contest, one, seed) for seed in seeds for one in entrants]
-        name = "compare-" + re.sub(r"\W+", "-", task)
+        name = "compare-" + re.sub(r"\W+", "-", task if isinstance(task, str) else spec.id)
         book = ledger.claim(
             "comparison", contest.plan() | {"seeds": seeds}, code, out, name, remark
         )
@@ -67,15 +71,37 @@ def compare(
     return result
 
 
-def _named(entrants: list[Entrant], agents: Sequence[str]) -> list[Entrant]:
-    known = dict.fromkeys(one.agent for one in entrants)
-    names = [agents] if isinstance(agents, str) else list(agents) or [""]
-    names = [checks.one_of("an agent", name, known) for name in names]
-    return [one for one in entrants if one.agent in names]
+def _name(agent: str | type) -> str:
+    if isinstance(agent, type):
+        if not issubclass(agent, Agent):
+            raise ValueError(f"{agent.__name__} must be a subclass of Control or Prediction")
+        return agent.__name__ if agent in AGENTS.values() else Named.of(agent)
+    defined = {} if agent in (*AGENTS, *contests.ZOO) else own.agents()
+    return Named.of(defined[agent]) if agent in defined else agent
+
+
+def _entered(contest: Contest, names: list[str]) -> list[Entrant]:
+    """Those of some names. A new one learns on each kind of features that ours do by default."""
+    usual = dict.fromkeys(one.agent for one in contest.entrants)
+    for name in names or [""]:
+        if not isinstance(name, Named):
+            checks.one_of("an agent", name, usual | AGENTS)
+        elif name in usual:
+            raise ValueError(f"{name} is also the name of another entrant: rename your class")
+    ours = [one for one in contest.entrants if one.cls and one.origin == "defaults"]
+    places = {one.features.label: one for one in ours}.values()
+    entrants = [one for one in contest.entrants if one.agent in names]
+    for name in dict.fromkeys(name for name in names if name not in usual):
+        new = [replace(one, agent=str(name), own=getattr(name, "code", None)) for one in places]
+        kind = Prediction if issubclass(ours[0].cls, Prediction) else Control
+        if not issubclass(new[0].cls, kind):
+            raise ValueError(f"this task needs a {kind.__name__} agent, which {name} is not")
+        entrants += new
+    return entrants
 
 
 def _runner(entrant: Entrant) -> Callable[..., dict[str, object]]:
-    if entrant.is_ours:
+    if entrant.cls:
         return ours.run
     from tdgym.experiments.comparisons import baselines
 

@@ -12,7 +12,8 @@ from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, On
 
 from tdgym.agents import LinearDecay
 from tdgym.experiments.comparisons.terms import RAW, Contest, Entrant, Features
-from tdgym.experiments.registered import load, spec_of
+from tdgym.experiments.own import Named, load
+from tdgym.experiments.registered import spec_of
 from tdgym.wrappers import layers
 from tdgym.wrappers.bounds import ABSURD
 
@@ -41,7 +42,9 @@ TILES = Features("tiles", "TileCoding")
 FINE_TILES = Features("fine tiles", "TileCoding", {"tiles": 14})
 
 
-def named(task: str) -> EnvSpec:
+def named(task: str | type) -> EnvSpec:
+    if isinstance(task, type):
+        return spec_of(Named.of(task))
     module, _, name = str(task).rpartition(":")
     if module:  # Gymnasium's way to name an environment with the package that registers it
         load(module)

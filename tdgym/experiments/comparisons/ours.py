@@ -1,17 +1,16 @@
-"""A run of one of our agents in a comparison."""
+"""A run of one of our agents, or a user's, in a comparison."""
 
 from contextlib import suppress
 from typing import Any
 
 from tdgym import analysis
-from tdgym.agents import AGENTS
 from tdgym.errors import DivergenceError
 from tdgym.experiments.comparisons.terms import Contest, Entrant, Score, Scorecard
 
 
 def run(contest: Contest, entrant: Entrant, seed: int) -> dict[str, Any]:
     def new_agent() -> Any:
-        return AGENTS[entrant.agent](contest.make(entrant.features), seed=seed, **entrant.settings)
+        return entrant.cls(contest.make(entrant.features), seed=seed, **entrant.settings)
 
     def judge() -> Score:
         if contest.measure == "value error":

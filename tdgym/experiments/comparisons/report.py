@@ -88,9 +88,12 @@ class Comparison:
         kinds.sort(key=lambda kind: kind == "raw")
         for who, (steps, seconds, *scores) in self._curves:
             longer = who["budget"] != self.plan["steps"]
-            look = {"color": style.DISTINCT[agents.index(who["agent"])], "markersize": 3.5}
+            look = {
+                "color": style.DISTINCT[agents.index(who["agent"]) % len(style.DISTINCT)],
+                "markersize": 3.5,
+            }
             look |= {"linestyle": ":" if longer else DASHES[kinds.index(who["observations"])]}
-            look |= {"marker": style.MARKERS[agents.index(who["agent"])]}
+            look |= {"marker": style.MARKERS[agents.index(who["agent"]) % len(style.MARKERS)]}
             label = f"{who['agent']}, {who['observations']}" + f", {who['budget']:,} steps" * longer
             style.band(by_steps, steps, *scores, label=label, **look)
             style.band(by_time, seconds, *scores, **look)

@@ -11,7 +11,8 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.wrappers import FlattenObservation
 
 from tdgym.agents import AGENTS
-from tdgym.envs import TASKS
+from tdgym.envs.base import TaskEnv
+from tdgym.experiments.registered import creator_of
 from tdgym.wrappers import ENCODERS, vector
 
 CHECKPOINTS = 10
@@ -38,6 +39,7 @@ class Entrant:
     Attributes:
         origin: Where its settings come from.
         steps: Its budget.
+        own: Its class, if it is a user's.
     """
 
     agent: str
@@ -45,10 +47,12 @@ class Entrant:
     steps: int
     settings: dict[str, Any] = field(default_factory=dict)
     origin: str = "defaults"
+    own: Any = None
 
     @property
-    def is_ours(self) -> bool:
-        return self.agent in AGENTS
+    def cls(self) -> Any:
+        """None if it is Stable-Baselines3's."""
+        return self.own or AGENTS.get(self.agent)
 
     def checkpoints(self) -> list[int]:
         """The steps after which it is judged."""
@@ -80,7 +84,9 @@ class Contest:
 
     def make_vec(self, features: Features, count: int) -> gym.vector.VectorEnv[Any, Any, Any]:
         # Only our own vector environments are known to play exactly as their single ones do.
-        mode = None if self.spec.id in TASKS else "sync"
+        cls = creator_of(self.spec.entry_point)
+        ours = isinstance(cls, type) and issubclass(cls, TaskEnv) and self.spec.vector_entry_point
+        mode = None if ours and not self.flatten else "sync"
         envs = gym.make_vec(self.spec, count, mode, wrappers=[FlattenObservation] * self.flatten)
         if features.encoder is None:
             return envs
@@ -91,6 +97,7 @@ class Contest:
             name: getattr(self, name) for name in ("steps", "episodes", "max_steps", "measure")
         }
         entrants = [vars(one) | {"features": vars(one.features)} for one in self.entrants]
+        entrants = [{key: value for key, value in one.items() if key != "own"} for one in entrants]
         return {"env": self.spec.id, **terms, "entrants": entrants}
 
 

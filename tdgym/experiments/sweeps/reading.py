@@ -11,9 +11,15 @@ from typing import Any
 import numpy as np
 
 from tdgym import checks
+from tdgym.agents import AGENTS, GAME_PLAYERS
 from tdgym.agents.evaluation.trials import MAX_EPISODES
+from tdgym.agents.learning.schedules import Automatic, Decay, to_json
 from tdgym.envs.base import NEVER
+from tdgym.envs.tetris.feature_sets import FEATURES, SETS
+from tdgym.experiments import own
 from tdgym.experiments.ledger import Plan
+from tdgym.experiments.own import Named
+from tdgym.wrappers import ENCODERS
 
 MAX_BYTES, MAX_POINTS, MAX_RUNS = 2**20, 10_000, 1_000_000
 PARTS = "env", "encoder", "agent"
@@ -40,7 +46,7 @@ def contents(path: Path) -> dict[str, Any]:
 
 
 def plan(given: Mapping[str, Any]) -> Plan:
-    given = json.loads(json.dumps(dict(given), default=_plain))
+    given = _plain(given)
     for key in [key for key in given if key not in KEYS]:
         hint = checks.nearest(key, KEYS) or ": a setting goes under [settings] or [grid]"
         raise ValueError(f"the keys at the top are {', '.join(KEYS)}, not {key!r}{hint}")
@@ -54,6 +60,9 @@ def plan(given: Mapping[str, Any]) -> Plan:
         raise ValueError(f'a sweep needs a line such as {name} = "{_EXAMPLES[name]}" at the top')
     for name, values in grid.items():
         _check_list(name, values)
+
+    for table in (fixed, grid):
+        table |= {name: _defined(name, value) for name, value in table.items()}
 
     budget = {unit: checks.whole(unit, given[unit]) for unit in BUDGETS if unit in given}
     if len(budget) != 1:
@@ -76,13 +85,40 @@ def plan(given: Mapping[str, Any]) -> Plan:
     }
 
 
+_NAMES: dict[str, Any] = {
+    "agent": (AGENTS | GAME_PLAYERS, own.agents),
+    "encoder": (ENCODERS, own.encoders),
+    "encoder.features": ([*SETS, *FEATURES], own.functions),
+}
 _EXAMPLES = {"env": "tdgym/MountainCar-v0", "agent": "Sarsa"}
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, range | np.ndarray | np.generic):
         return np.asarray(value).tolist()
-    raise ValueError(f"a sweep takes numbers, text, lists and tables, not {value!r:.80}")
+    if isinstance(value, Mapping):
+        return {str(key): _plain(one) for key, one in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, Decay | Automatic):
+        return {key: one for key, one in to_json(value).items() if one is not None}
+    if callable(value):
+        return Named.of(value)
+    raise ValueError(f"a sweep takes numbers, text, lists, tables and code, not {value!r:.80}")
+
+
+def _defined(key: str, value: Any) -> Any:
+    """A value, with each name that is not ours looked up among what the user has defined."""
+    if key not in _NAMES or isinstance(value, Named):
+        return value
+    if isinstance(value, list):
+        return [_defined(key, one) for one in value]
+    ours, defined = _NAMES[key]
+    if isinstance(value, str) and value not in ours and value in (own_names := defined()):
+        return Named.of(own_names[value])
+    return value
 
 
 def _table(given: dict[str, Any], title: str) -> dict[str, Any]:

@@ -13,10 +13,11 @@ from gymnasium.envs.registration import EnvSpec
 
 from tdgym import analysis, checks
 from tdgym.agents import AGENTS, GAME_PLAYERS, Agent
-from tdgym.agents.learning.schedules import SCHEDULES
+from tdgym.agents.learning.schedules import SCHEDULES, to_json
 from tdgym.agents.prediction import Prediction
 from tdgym.envs.copying import discard, duplicate
 from tdgym.errors import DivergenceError
+from tdgym.experiments import own
 from tdgym.experiments.ledger import Plan
 from tdgym.experiments.registered import creator_of, spec_of
 from tdgym.wrappers import ENCODERS
@@ -30,20 +31,26 @@ class Trial:
 
     spec: EnvSpec
     env_arguments: dict[str, Any]
-    encoder: str | None
+    encoder: Any
     encoder_settings: dict[str, Any]
-    agent: str
+    agent: Any
     settings: dict[str, Any]
     budget: dict[str, int]
     measure: str
     evaluation: dict[str, int]
+    resolved: str = ""  # the settings that are left to their defaults
 
     @classmethod
     def checked(cls, plan: Plan, point: dict[str, Any]) -> Self:
         """The trial of a point, once its agent has been built, so that no run is refused later."""
         settings = plan["settings"] | point
         spec, encoder = spec_of(settings.pop("env")), settings.pop("encoder", None)
-        agent = checks.one_of("agent", settings.pop("agent"), LEARNERS)
+        agent = _found("agent", label := settings.pop("agent"), LEARNERS)
+        if agent not in LEARNERS.values() and not (
+            isinstance(agent, type) and issubclass(agent, Agent)
+        ):
+            raise ValueError(f"{label} must be a subclass of Control or Prediction")
+        settings = {name: own.unnamed(value) for name, value in settings.items()}
         creator = creator_of(spec.entry_point)
 
         env_arguments, encoder_settings = _take(settings, "env"), _take(settings, "encoder")
@@ -56,14 +63,13 @@ class Trial:
         if env_arguments.get("max_episode_steps", -1) not in (-1, None):
             checks.whole("env.max_episode_steps", env_arguments["max_episode_steps"])
         if encoder is not None:
-            encoder = checks.one_of("encoder", encoder, ENCODERS)
-            _check_names(encoder, encoder_settings, ENCODERS[encoder])
+            _check_names(encoder, encoder_settings, encoder := _found("encoder", encoder, ENCODERS))
         elif encoder_settings:
             raise ValueError(f"encoder.{next(iter(encoder_settings))} needs an encoder at the top")
         if "seed" in settings:
             raise ValueError("seed is not a setting of a sweep: put seeds = [...] at the top")
-        _check_names(agent, settings, LEARNERS[agent])
-        _check_names(f"{agent}.learn", plan["budget"], LEARNERS[agent].learn)
+        _check_names(label, settings, agent, *agent._settings() if issubclass(agent, Agent) else ())
+        _check_names(f"{label}.learn", plan["budget"], agent.learn)
 
         settings = {name: _schedule(name, value) for name, value in settings.items()}
         parts = spec, env_arguments, encoder, encoder_settings, agent, settings
@@ -71,7 +77,12 @@ class Trial:
         try:
             learner = trial.build(0)
             with learner.env:
-                return replace(trial, measure=_measure(learner, plan["measure"]))
+                left = {
+                    k: to_json(v) for k, v in learner.settings.items() if settings.get(k) is None
+                }
+                return replace(
+                    trial, measure=_measure(learner, plan["measure"]), resolved=repr(left)
+                )
         except Exception as error:  # anyone's environment may refuse its arguments in any way
             cause = str(error) if isinstance(error, ValueError) else repr(error)
             where = ", ".join(f"{name} = {value!r:.40}" for name, value in point.items())
@@ -80,8 +91,8 @@ class Trial:
     def build(self, seed: int) -> Any:
         env = gym.make(self.spec, **self.env_arguments)
         if self.encoder:
-            env = ENCODERS[self.encoder](env, **self.encoder_settings)
-        return LEARNERS[self.agent](env, seed=seed, **self.settings)
+            env = self.encoder(env, **self.encoder_settings)
+        return self.agent(env, seed=seed, **self.settings)
 
     def run(self, seed: int) -> dict[str, Any]:
         agent = self.build(seed)
@@ -91,7 +102,11 @@ class Trial:
                 score = self._score(agent.learn(**self.budget, **alone))
             except DivergenceError:
                 return {"status": "diverged", "score": None, "steps": agent.steps}
-            except (ValueError, ArithmeticError) as error:  # which another try would only repeat
+            except (
+                ValueError,
+                ArithmeticError,
+                IndexError,
+            ) as error:  # another try would repeat it
                 return {
                     "status": "failed",
                     "score": None,
@@ -111,6 +126,10 @@ class Trial:
         if self.measure == "evaluation":
             return float(agent.evaluate(seed=agent.seed, **self.evaluation).returns.mean())
         return float(agent.history.returns.mean()) if len(agent.history) else math.nan
+
+
+def _found(part: str, name: Any, ours: dict[str, Any]) -> Any:
+    return name.code if isinstance(name, own.Named) else ours[checks.one_of(part, name, ours)]
 
 
 def _take(settings: dict[str, Any], part: str) -> dict[str, Any]:
@@ -145,12 +164,11 @@ def _like(name: str, value: Any, usual: Any) -> Any:
 def _schedule(name: str, value: Any) -> Any:
     if not isinstance(value, dict):
         return value
-    fields: dict[str, Any] = {"start": None, "end": None, **value}
-    decay = SCHEDULES[
-        checks.one_of(f"the kind of {name}'s schedule", fields.pop("kind", None), SCHEDULES)
-    ]
-    _check_names(decay.__name__, fields, decay)
-    return decay(**fields)
+    fields = dict(value)
+    kind = checks.one_of(f"the kind of {name}'s schedule", fields.pop("kind", None), SCHEDULES)
+    _check_names(kind, fields, SCHEDULES[kind])
+    unset: dict[str, Any] = dict.fromkeys(checks.keywords(SCHEDULES[kind]) or ())
+    return SCHEDULES[kind](**unset | fields)
 
 
 def _measure(agent: Any, asked: str | None) -> str:

@@ -122,7 +122,7 @@ def test_an_environment_that_it_cannot_honour_is_refused(env, cause):
 def test_actions_other_than_the_rows_of_afterstates_are_refused():
     env = in_python(tetris())
     env.action_space = gym.spaces.Discrete(99)
-    with pytest.raises(ValueError, match="a row for each of the agent's 99 values"):
+    with pytest.raises(ValueError, match=r"a row for each action that has a value \(99\)"):
         agents.Controller(env, np.ones(22))
 
 
