@@ -61,17 +61,19 @@ class Setting(Field):
     fixed: bool = False
     about: str = ""
 
-    def __get__(self, owner: Any, cls: type | None = None) -> Any:
-        return self.default if owner is None else vars(owner).get(self.name, self.default)
+    def checked(self, value: Any) -> Any:
+        return None if value is None and self.default is None else self.check(self.name, value)
 
-    def __set__(self, owner: Any, value: Any) -> None:
-        owner._assign(self, value)
+    def stored(self, owner: Any) -> Any:
+        """Its value as it was given, or else its default."""
+        return getattr(owner, self.name)
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(own, leading))
 class Declaring:
     """Collects a subclass's fields, and gives it a constructor that shows them all."""
 
+    _configured = False  # until the end of the constructor
     _declared: ClassVar[dict[str, Field]] = {}
     _kinds: ClassVar[dict[Any, Field]] = {}  # the annotations that stand for other fields
     _reserved: ClassVar[frozenset[str]] = frozenset()  # the base's own names
@@ -92,7 +94,7 @@ class Declaring:
         for name in {**annotations, **dict.fromkeys(cls._declared.keys() & vars(cls))}:
             if field := _field(cls, name, annotations.get(name)):
                 cls._declared[name] = field
-                setattr(cls, name, field)
+                setattr(cls, name, field if hasattr(field, "__get__") else field.default)
             else:
                 cls._declared.pop(name, None)
         inherited = cls.__init__
@@ -113,26 +115,30 @@ class Declaring:
             hint = checks.nearest(name, settings) or f": it has {', '.join(settings) or 'none'}"
             raise TypeError(f"{kind} has no setting {name!r}{hint}")
         for name, setting in settings.items():
-            value = given.get(name, vars(self).get(name, getattr(type(self), name)))
+            value = given[name] if name in given else setting.stored(self)
             if value is REQUIRED:
                 raise TypeError(f"{kind} needs {name}=, which has no default")
-            unset = value is None and setting.default is None
-            vars(self)[name] = None if unset else setting.check(name, value)
+            self._keep(name, setting.checked(value))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if isinstance(setting := self._declared.get(name), Setting) and self._configured:
+            self._assign(setting, value)
+        else:
+            self._keep(name, value)
+
+    def _keep(self, name: str, value: Any) -> None:
+        # Not through `vars`, after which Python reads an object's attributes half as fast.
+        super().__setattr__(name, value)
 
     def _assign(self, setting: Setting, value: Any) -> None:
-        name, attributes = setting.name, vars(self)
-        if "_configured" not in attributes:  # a subclass's constructor is at work
-            attributes[name] = value
-            return
         if setting.fixed:
-            raise refusal(self, name)
-        before = attributes[name]
-        unset = value is None and setting.default is None
-        attributes[name] = None if unset else setting.check(name, value)
+            raise refusal(self, setting.name)
+        before = setting.stored(self)
+        self._keep(setting.name, setting.checked(value))
         try:
-            self._changed(name)
+            self._changed(setting.name)
         except BaseException:
-            attributes[name] = before
+            self._keep(setting.name, before)
             raise
 
     def _changed(self, name: str) -> None:

@@ -45,4 +45,6 @@ def refusal(owner: Any, name: str) -> AttributeError:
 
 def overrides(instance: Any, base: type, name: str) -> bool:
     """Whether an object has a method of its own in place of a base class's."""
-    return name in vars(instance) or getattr(type(instance), name) is not getattr(base, name)
+    method = getattr(instance, name)
+    bound = getattr(method, "__self__", None) is instance
+    return not bound or getattr(method, "__func__", None) is not getattr(base, name)

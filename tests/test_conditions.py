@@ -52,7 +52,7 @@ def test_with_nowhere_to_write_and_no_display(package):
     code = """
 import gymnasium as gym, tdgym.wrappers
 env = tdgym.wrappers.StateAggregation(gym.make("tdgym/RandomWalk-v0", render_mode="rgb_array"))
-print(env.reset()[0], len(env.render()), env._encode_one.func.stats.cache_path)
+print(env.reset()[0], len(env.render()), env._encode_one.owner.kernel.stats.cache_path)
 """
     assert python(code, package.parent, **nowhere, **no_screen) == ["4", "540", "None"]
 
@@ -119,7 +119,7 @@ def test_a_plain_cpu_and_plain_python_play_the_same_games(variable, capsys):
 ENCODE = """
 import gymnasium as gym, tdgym.wrappers
 env = tdgym.wrappers.StateAggregation(gym.make("tdgym/RandomWalk-v0"))
-print(env.reset()[0], len(env._encode_one.func.stats.cache_hits))
+print(env.reset()[0], len(env._encode_one.owner.kernel.stats.cache_hits))
 """
 
 

@@ -322,7 +322,7 @@ class Agent(Declaring, Player):
         inside = self._inside
         if inside and name in inside and self._lock.learner in (None, threading.get_ident()):
             return inside[name] if name in self._stepper.memory.structs else inside[name].get()
-        return self._shown(name) if "_configured" in vars(self) else vars(self).get(name)
+        return self._shown(name) if self._configured else vars(self).get(name)
 
     @between_bursts
     def _shown(self, name: str) -> Any:
@@ -340,7 +340,7 @@ class Agent(Declaring, Player):
         return self._schedulers[name].schedule.now() if isinstance(rate, Automatic) else rate
 
     def _set_field(self, name: str, value: Any) -> None:
-        if "_configured" not in vars(self):
+        if not self._configured:
             raise AttributeError(f"{name} can be assigned only after super().__init__")
         memory = self._stepper.memory
         if name in memory.cells:

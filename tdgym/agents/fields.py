@@ -19,6 +19,13 @@ class RateSetting(Setting):
     def __get__(self, agent: Any, cls: type | None = None) -> Any:
         return self.default if agent is None else agent._field(self.name)
 
+    def __set__(self, agent: Any, value: Any) -> None:
+        vars(agent)[self.name] = value
+
+    def stored(self, owner: Any) -> Any:
+        usual = getattr(type(owner), self.name)  # which an edit may have replaced
+        return vars(owner).get(self.name, usual)
+
 
 @dataclass(frozen=True)
 class PolicySetting(Setting):

@@ -1,6 +1,7 @@
 """What every tdgym environment shares: the Gymnasium adapter around a task's rules."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
 from operator import index
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -36,6 +37,19 @@ class Rules(Protocol):
         """Write the observation of `state` into the flat array `out`."""
 
 
+@dataclass(slots=True)
+class Trail:
+    """What every step changes, apart from the environment so that assigning it costs no check.
+
+    Attributes:
+        ticks: A count of resets and steps, by which an agent notices that others have been here.
+        last_action: The action that led to the state, or None at the start of an episode.
+    """
+
+    ticks: int = 0
+    last_action: int | None = None
+
+
 class TaskEnv(jit.Portable, gym.Env[Any, Any], ABC):
     """A Gymnasium environment that plays by some `Rules`.
 
@@ -46,8 +60,6 @@ class TaskEnv(jit.Portable, gym.Env[Any, Any], ABC):
         own_spaces: Those of the `rules`, in case someone assigns the environment others.
         python_part: What keeps compiled loops from playing by the `rules` alone, if anything.
         rebuildable: Whether the `settings` make exactly this task.
-        last_action: The action that led to the state, or None at the start of an episode.
-        ticks: A count of resets and steps, by which an agent notices that others have been here.
     """
 
     rules: Any
@@ -65,10 +77,14 @@ class TaskEnv(jit.Portable, gym.Env[Any, Any], ABC):
         self.observation_space, self.action_space = self.own_spaces
         self.render_mode = render_mode
         self.window: Window | None = None
-        self.ticks = 0
+        self.trail = Trail()
         self._n_actions = n_actions
         self._state: State = None
-        self.last_action: int | None = None
+
+    @property
+    def last_action(self) -> int | None:
+        """The action that led to the state, or None at the start of an episode."""
+        return self.trail.last_action
 
     @property
     def state(self) -> tuple[Any, ...] | None:
@@ -78,8 +94,8 @@ class TaskEnv(jit.Portable, gym.Env[Any, Any], ABC):
     @state.setter
     def state(self, state: Any) -> None:
         self._take(self._checked_state(np.ravel(state).tolist()))
-        self.last_action = None
-        self.ticks += RESET_TICKS
+        self.trail.last_action = None
+        self.trail.ticks += RESET_TICKS
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -96,8 +112,8 @@ class TaskEnv(jit.Portable, gym.Env[Any, Any], ABC):
     def catch_up(self, state: State, last_action: int | None) -> None:
         """Take over the state that the compiled loop has reached by the same rules."""
         self._take(state)
-        self.last_action = last_action
-        self.ticks += 1
+        self.trail.last_action = last_action
+        self.trail.ticks += 1
 
     def first_state(self, options: dict[str, Any], rng: np.random.Generator) -> State:
         """Take up and return the state that `reset` would start from, by another generator."""
@@ -114,8 +130,8 @@ class TaskEnv(jit.Portable, gym.Env[Any, Any], ABC):
         given = self._start_from(options) if options else None
         super().reset(seed=None if seed is None else checks.seed(seed))
         self._begin(given, self.np_random)
-        self.last_action = None
-        self.ticks += RESET_TICKS
+        self.trail.last_action = None
+        self.trail.ticks += RESET_TICKS
         if self.render_mode == "human":
             self.render()
         return self._look()
@@ -131,8 +147,8 @@ class TaskEnv(jit.Portable, gym.Env[Any, Any], ABC):
         if rng is None or self._state is None:
             raise gym.error.ResetNeeded("call reset() before step()")
         outcome = self._advance(move, rng)
-        self.last_action = move
-        self.ticks += 1
+        trail = self.trail
+        trail.last_action, trail.ticks = move, trail.ticks + 1
         if self.render_mode == "human":
             self.render()
         return outcome
@@ -162,7 +178,7 @@ class TaskEnv(jit.Portable, gym.Env[Any, Any], ABC):
             self.window = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"window": None}
+        return super().__getstate__() | {"window": None, "trail": replace(self.trail)}
 
     def _outside(self, action: Any) -> ValueError:
         return ValueError(

@@ -12,6 +12,8 @@ from tdgym.envs.task import Task
 class Chain(Task):
     """Places count from 0. One of -1, or just past the last, is where an episode has ended."""
 
+    steps_in_python = True
+
     def blank_state(self) -> State:
         return np.zeros(2, np.int64)
 

@@ -51,6 +51,7 @@ class MountainCarEnv(Task):
         max_speed: In either direction.
     """
 
+    steps_in_python = True
     force: Finite = 0.001
     gravity: Finite = 0.0025
     goal_position: Finite = 0.5

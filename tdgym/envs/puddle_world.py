@@ -51,6 +51,8 @@ class PuddleWorldEnv(Task):
 
     metadata = {"render_fps": 10}  # noqa: RUF012
 
+    steps_in_python = True
+
     def spaces(self) -> Spaces:
         return Box(0, 1, (2,)), Discrete(len(ACTIONS))
 

@@ -38,10 +38,13 @@ class Task(Declaring, TaskEnv):
         state_size: The length of the state. By default, that of the observation.
         gamma: The discount that agents take by default.
         always_ends: Whether every episode ends by itself, so that `evaluate` needs no limit.
+        steps_in_python: Whether `reset` and `step` run the rules as they stand, on a list and with
+            no checks. For very short rules, that is quicker than calling compiled code.
     """
 
     metadata = {"render_modes": ["ansi"], "render_fps": 30}  # noqa: RUF012
     state_size: ClassVar[int | None] = None
+    steps_in_python: ClassVar[bool] = False
     _rng: np.random.Generator | None = None  # the one that `_play` draws from
     _takes: ClassVar = {"render_mode": None}
     if TYPE_CHECKING:
@@ -61,7 +64,12 @@ class Task(Declaring, TaskEnv):
             raise ValueError(f"{type(self).__name__} needs draw(self, state) for {render_mode!r}")
         super().__init__(observations, int(actions.n), render_mode)
         self._size, self._told = len(self.blank_state()), set[str]()
-        self._numbered, self._configured = isinstance(observations, Discrete), True
+        self._observes, self._dtype = overrides(self, Task, "observe"), observations.dtype
+        self._state_type = np.asarray(self.blank_state()).dtype
+        if self.steps_in_python and self.masks:
+            raise TypeError("a task with `allow` cannot have steps_in_python")
+        self._numbered = isinstance(observations, Discrete)
+        self._configured = True
 
     @classmethod
     def register(cls, id: str, max_episode_steps: int | None = None, **settings: Any) -> None:
@@ -126,7 +134,7 @@ class Task(Declaring, TaskEnv):
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {name: vars(self)[name] for name in self._settings()}
+        return {name: getattr(self, name) for name in self._settings()}
 
     @property
     def masks(self) -> bool:  # type: ignore[override]
@@ -157,7 +165,7 @@ class Task(Declaring, TaskEnv):
     def rules(self) -> TaskRules:
         methods = "start", "move", "observe", "allow"
         plain = jit.Plain(self, *methods, frozen=True, told=self._told)
-        return task_rules(plain, self.own_spaces[0])
+        return task_rules(plain, self.own_spaces[0], self._state_type)
 
     def is_compiled(self) -> bool:
         """Whether it can be. If not, there is a warning."""
@@ -184,6 +192,15 @@ class Task(Declaring, TaskEnv):
         return {name: one for name, one in super().__getstate__().items() if name not in bound}
 
     def _advance(self, action: int, rng: np.random.Generator) -> Outcome:
+        if self.steps_in_python:
+            state = self._state
+            reward, terminated = self.move(state, action, rng) if action >= 0 else (0.0, False)
+            if self._observes:
+                out: Any = [0] if self._numbered else np.zeros(self.own_spaces[0].shape or ())
+                self.observe(state, out)
+                state = out
+            observation: Any = int(state[0]) if self._numbered else np.array(state, self._dtype)
+            return observation, reward, terminated, False, {}
         if rng is not self._rng:
             self._get_ready(rng)
         try:
@@ -208,13 +225,18 @@ class Task(Declaring, TaskEnv):
 
     def _begin(self, given: Any, rng: np.random.Generator) -> None:
         self._take(self.start_from(given, rng) if given else self.blank_state())
-        if not given:
+        if not given and self.steps_in_python:
+            self.start(self._state, rng)
+        elif not given:
             self._advance(START, rng)
 
     def _checked_state(self, values: list[Any]) -> State:
         return self.state_of(values)
 
     def _take(self, state: State) -> None:
+        if self.steps_in_python:
+            self._state = np.asarray(state, self._state_type).tolist()
+            return
         if self._state is None:
             self._state, self._rng = self.blank_state(), None
         self._state[:] = state
@@ -222,7 +244,7 @@ class Task(Declaring, TaskEnv):
     def _get_ready(self, rng: np.random.Generator) -> None:
         if self._rng is None:
             turn = self._playing = self._turn(self._state)
-            self._play: Callable[[int], Any] = jit.bind(Turn.play, turn, 0)
+            self._play: Callable[[int], Any] = jit.bind(Turn.play, turn, 0, direct=True)
             self._observation = turn.observation.reshape(self.own_spaces[0].shape or 1)
             self._legal, self._masks = turn.legal, self.masks
         self._playing.generators.seed(0, rng)

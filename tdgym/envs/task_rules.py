@@ -19,9 +19,9 @@ class TaskRules(NamedTuple):
     """The `Rules` of a task. It writes each observation to `seen`, which has the space's shape."""
 
     task: Any
-    seen: NDArray[np.float64]
-    low: NDArray[np.float64]
-    high: NDArray[np.float64]
+    seen: NDArray[Any]
+    low: NDArray[Any]
+    high: NDArray[Any]
     whole: int  # whether the space holds only whole numbers
 
     def start(self, state: State, rng: np.random.Generator) -> None:
@@ -45,7 +45,7 @@ class TaskRules(NamedTuple):
                 self.low[i] <= flat[i] <= self.high[i] and flat[i] == int(flat[i])
             ):
                 raise ValueError("the task's observation is outside its space: see its state")
-            if math.isnan(flat[i]):  # a Box may be overstepped, as Gymnasium's own are
+            if flat[i] != flat[i]:  # a Box may be overstepped, as Gymnasium's own are
                 raise ValueError("the task's observation is NaN: see its state")
             out[i] = flat[i]
 
@@ -55,10 +55,10 @@ class TaskRules(NamedTuple):
         self.task.allow(state, legal)
 
 
-def task_rules(task: jit.Plain, space: Space[Any]) -> TaskRules:
-    low, high = limits(space)
+def task_rules(task: jit.Plain, space: Space[Any], state_type: Any) -> TaskRules:
     whole = not isinstance(space, Box) or space.low.dtype.kind != "f"
-    seen = jit.scratch(space.shape or (1,), np.float64)
+    dtype = np.int64 if whole and np.dtype(state_type).kind == "i" else np.float64
+    seen, (low, high) = jit.scratch(space.shape or (1,), dtype), np.array(limits(space), dtype)
     return TaskRules(task, seen, jit.small(low), jit.small(high), jit.Static(whole))
 
 

@@ -28,6 +28,7 @@ def bind[R](
     nogil: bool = False,
     exclusive: bool = False,
     strict: bool = False,
+    direct: bool = False,
 ) -> Callable[..., R]:
     """Compile `function(owner, *arguments)` and return it as a function of the arguments.
 
@@ -46,9 +47,12 @@ def bind[R](
             loop. No other thread may write to them meanwhile.
         strict: If plain code cannot be compiled, now or after an edit, raise `Uncompilable`.
             Otherwise there is a warning, and the whole function runs in Python.
+        direct: Skip the check that arrays are of the examples' types, which the caller ensures.
     """
     kinds = tuple(map(numba.typeof, examples))
-    kernel: Callable[..., R] = _Binding(function, owner, kinds, nogil, exclusive, strict).renewed()
+    kernel: Callable[..., R] = _Binding(
+        function, owner, kinds, nogil, exclusive, strict, direct
+    ).renewed()
     return kernel
 
 
@@ -75,10 +79,17 @@ def _in_python(function: Callable[..., Any], *arguments: Any) -> Any:
 
 class _Binding:
     def __init__(
-        self, function: Any, owner: Any, kinds: Any, nogil: bool, exclusive: bool, strict: bool
+        self,
+        function: Any,
+        owner: Any,
+        kinds: Any,
+        nogil: bool,
+        exclusive: bool,
+        strict: bool,
+        direct: bool,
     ) -> None:
         self.function, self.owner, self.kinds = function, owner, kinds
-        self.nogil, self.exclusive, self.strict = nogil, exclusive, strict
+        self.nogil, self.exclusive, self.strict, self.direct = nogil, exclusive, strict, direct
         self.versions: set[Any] = set()
         self.bound: Any = None
 
@@ -101,9 +112,8 @@ class _Binding:
             raise Uncompilable(None, "NUMBA_DISABLE_JIT is set")
         table = self.table = Table(self.owner, self.exclusive)
         if not table.translations:
-            return _compile(self.function, table.layout, self.kinds, self.nogil), (
-                table.words.ctypes.data,
-            )
+            self.kernel = _compile(self.function, table.layout, self.kinds, self.nogil)
+            return self._entry(), (table.words.ctypes.data,)
         self.versions.add(table.layout)
         if len(self.versions) > MOST_VERSIONS:
             raise self._refusal(None, "what it reads keeps changing")
@@ -112,7 +122,11 @@ class _Binding:
             mark, why, numbas_account = failure
             raise self._refusal(mark, why) from ValueError(numbas_account)
         self.kernel = kernel
-        return self._guarded(kernel), ()
+        return self._guarded(self._entry()), ()
+
+    def _entry(self) -> Any:
+        (compiled,) = self.kernel.overloads.values()
+        return compiled.entry_point if self.direct else self.kernel
 
     def _guarded(self, kernel: Any) -> Any:
         """What calls a kernel if it is up to date. It is written out, to cost the least."""

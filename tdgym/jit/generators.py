@@ -1,14 +1,17 @@
 """NumPy's generators, as compiled code draws from them."""
 
 import ctypes
+import sys
 from typing import Any
 
 import numba
 import numpy as np
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.core.datamodel import default_manager
 from numba.extending import (
+    intrinsic,
     lower_builtin,
     overload_method,
     register_model,
@@ -75,6 +78,74 @@ def _generator(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     rng = context.make_helper(builder, _GENERATOR)
     rng.bit_generator = bits._getvalue()
     return rng._getvalue()
+
+
+_PCG64_FACTOR = 0x2360ED051FC65DA44385DF649FCCF645
+
+
+def _pcg64_next_double() -> int:
+    """The address of that function of NumPy's, if its state is laid out as below. Otherwise 0."""
+    bits = np.random.PCG64(0)
+    interface, wanted = bits.ctypes, bits.state["state"]
+    words = ctypes.string_at(ctypes.c_void_p.from_address(interface.state_address).value or 0, 32)
+    found = [int.from_bytes(half, sys.byteorder) for half in (words[:16], words[16:])]
+    address = ctypes.cast(interface.next_double, ctypes.c_void_p).value or 0
+    return address if found == [wanted["state"], wanted["inc"]] else 0
+
+
+_PCG64 = ctypes.c_void_p(_pcg64_next_double())
+binding.add_symbol("tdgym_pcg64", ctypes.addressof(_PCG64))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _next_double(typing_context: Any, bits_type: Any) -> Any:
+    """NumPy's default generator written out, since a call would empty the loop's registers."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        bits, word, wide = (
+            context.make_helper(builder, bits_type, values[0]),
+            ir.IntType(64),
+            ir.IntType(128),
+        )
+        known = builder.module.globals.get("tdgym_pcg64")
+        known = known or ir.GlobalVariable(builder.module, word, "tdgym_pcg64")
+        result = cgutils.alloca_once(builder, ir.DoubleType())
+        is_pcg64 = builder.icmp_unsigned("==", bits.fnptr_next_double, builder.load(known))
+        with builder.if_else(is_pcg64, likely=True) as (usual, other):
+            with usual:
+                place = builder.load(builder.inttoptr(bits.state, wide.as_pointer().as_pointer()))
+                state, increment = (
+                    builder.load(cgutils.gep(builder, place, i), align=8) for i in (0, 1)
+                )
+                state = builder.add(builder.mul(state, wide(_PCG64_FACTOR)), increment)
+                builder.store(state, place, align=8)
+                high = builder.trunc(builder.lshr(state, wide(64)), word)
+                mixed, turn = (
+                    builder.xor(high, builder.trunc(state, word)),
+                    builder.lshr(high, word(58)),
+                )
+                rotate = builder.module.declare_intrinsic(
+                    "llvm.fshr", [word], ir.FunctionType(word, [word] * 3)
+                )
+                top = builder.lshr(builder.call(rotate, [mixed, mixed, turn]), word(11))
+                builder.store(
+                    builder.fmul(builder.sitofp(top, ir.DoubleType()), ir.DoubleType()(2.0**-53)),
+                    result,
+                )
+            with other:
+                function = ir.FunctionType(ir.DoubleType(), [word]).as_pointer()
+                builder.store(
+                    builder.call(builder.inttoptr(bits.fnptr_next_double, function), [bits.state]),
+                    result,
+                )
+        return builder.load(result)
+
+    return types.float64(bits_type), emit
+
+
+@overload_method(_GeneratorType, "random", jit_options=OPTIONS, strict=False)  # type: ignore[untyped-decorator]
+def _random(rng: Any) -> Any:
+    return lambda rng: _next_double(rng.bit_generator)
 
 
 @inline

@@ -30,10 +30,18 @@ class _Block:
     """The layout of an array or of `Variables`."""
 
     type: Any
-    copy: int | None = None  # which copy on the stack stands in for it, if any
+    copied: bool = False  # whether a copy on the stack stands in for it
     shape: tuple[int, ...] = ()
     nbytes: int = 0
     kept: bool = True  # whether that copy comes from the original, and goes back to it
+
+
+@dataclass(frozen=True)
+class _Again:
+    """The layout of a block that has been met before. Reading it once spares registers."""
+
+    type: Any
+    number: int
 
 
 @dataclass(frozen=True)
@@ -60,7 +68,8 @@ class Table:
     def __init__(self, owner: Any, exclusive: bool = False) -> None:
         self.translations: list[Translation] = []
         self.arrays: dict[int, NDArray[Any]] = {}
-        self._exclusive, self._words, self._copied = exclusive, list[int](), list[int]()
+        self._exclusive, self._words = exclusive, list[int]()
+        self._met: dict[int, _Again] = {}
         self.layout = self._flatten(owner)
         self.words = np.array(self._words, np.int64)
 
@@ -68,7 +77,11 @@ class Table:
         if isinstance(value, tuple):
             return (type(value), *map(self._flatten, value))
         if isinstance(value, Variables | np.ndarray):
-            return self._block(value)
+            if id(value) in self._met:
+                return self._met[id(value)]
+            block = self._block(value)
+            self._met[id(value)] = _Again(block.type, len(self._met))
+            return block
         if isinstance(value, Static):
             return int(value)
         if isinstance(value, float):
@@ -78,7 +91,7 @@ class Table:
             self.translations.append(translation := Translation(value))
             return self._flatten(translation.value)
         if isinstance(value, Generators):
-            return self._block(value.addresses)
+            return self._flatten(value.addresses)
         if inspect.isfunction(value):
             return _Callee(inline(value))
         if value is None:
@@ -95,11 +108,10 @@ class Table:
                 raise ValueError("compiled code needs contiguous, writable arrays")
         if not isinstance(value, Variables):
             kind = types.Array(kind, array.ndim, "C", readonly=frozen)
-        self._words.append(address := array.ctypes.data)
+        self._words.append(array.ctypes.data)
         kept = not isinstance(value, Scratch)
         if not kept or (self._exclusive and isinstance(value, Variables | Small)):
-            self._copied.append(address)
-            return _Block(kind, self._copied.index(address), array.shape, array.nbytes, kept)
+            return _Block(kind, True, array.shape, array.nbytes, kept)
         if isinstance(value, Shaped):
             return _Block(kind, shape=array.shape)
         self._words += array.shape
@@ -128,7 +140,7 @@ def type_of(layout: Any) -> Any:
         return (
             types.Tuple(kinds) if cls is tuple else STRUCTS.get(cls, types.NamedTuple)(kinds, cls)
         )
-    if isinstance(layout, _Block):
+    if isinstance(layout, _Block | _Again):
         return layout.type
     if isinstance(layout, _Callee):
         cpu_target.typing_context.refresh()
@@ -151,7 +163,7 @@ class Unpacker:
     def __init__(self, context: Any, builder: Any, words: Any) -> None:
         self.context, self.builder = context, builder
         self.words = (builder.load(cgutils.gep(builder, words, i)) for i in itertools.count())
-        self.stacks: dict[int, Any] = {}
+        self.blocks: list[Any] = []
         self.copies: list[tuple[Any, Any]] = []
 
     def value(self, layout: Any) -> Any:
@@ -163,9 +175,15 @@ class Unpacker:
             return cgutils.intp_t(layout)
         if isinstance(layout, _Callee) or layout == types.none:
             return context.get_dummy_value()
+        if isinstance(layout, _Again):
+            return self.blocks[layout.number]
         if not isinstance(layout, _Block):
             return builder.bitcast(next(self.words), context.get_value_type(layout))
+        self.blocks.append(self.block(layout))
+        return self.blocks[-1]
 
+    def block(self, layout: _Block) -> Any:
+        context, builder = self.context, self.builder
         memory = self.memory(layout)
         if isinstance(layout.type, types.Record):
             return builder.bitcast(memory, context.get_value_type(layout.type))
@@ -176,16 +194,15 @@ class Unpacker:
     def memory(self, block: _Block) -> Any:
         contents = ir.ArrayType(ir.IntType(8), block.nbytes)
         home = self.builder.inttoptr(next(self.words), contents.as_pointer())
-        if block.copy is None:
+        if not block.copied:
             return home
-        if block.copy not in self.stacks:
-            with self.builder.goto_entry_block():
-                stack = self.stacks[block.copy] = self.builder.alloca(contents)
-            stack.align = 64
-            if block.kept:
-                cgutils.raw_memcpy(self.builder, stack, home, cgutils.intp_t(block.nbytes), 1)
-                self.copies.append((stack, home))
-        return self.stacks[block.copy]
+        with self.builder.goto_entry_block():
+            stack = self.builder.alloca(contents)
+        stack.align = 64
+        if block.kept:
+            cgutils.raw_memcpy(self.builder, stack, home, cgutils.intp_t(block.nbytes), 1)
+            self.copies.append((stack, home))
+        return stack
 
     def write_back(self) -> None:
         """Here, and wherever an exception leaves, since the other arrays have moved on."""

@@ -191,6 +191,7 @@ class Translation:
     def _record(self, source: Any, roots: Iterable[str]) -> Any:
         """A tuple of the attributes that some methods read, and those that they call."""
         kind, own = type(source), getattr(source, "__dict__", {})
+        size = len(own)
         stand_ins = self.part._stand_ins if source is self.part._source else {}
         data: dict[str, Any] = {}
         methods: dict[str, Any] = {}
@@ -201,12 +202,12 @@ class Translation:
             if name in stand_ins:
                 data[name] = stand_ins[name]
             elif name in own:
-                self._require(f"{{}}.__dict__[{name!r}] is {{}}", source, own[name])
+                self._require(f"{{}}[{name!r}] is {{}}", own, own[name])
                 data[name] = self._datum(own[name])
             elif isinstance(member, FunctionType | property):
                 self._require(f"{{}}.{name} is {{}}", kind, member)
-                if hasattr(source, "__dict__"):
-                    self._require(f"{name!r} not in {{}}.__dict__", source)
+                if hasattr(source, "__dict__"):  # where another could come to hide it
+                    self._require("len({}.__dict__) == {}", source, size)
                 function = member.fget if isinstance(member, property) else member
                 into = properties if isinstance(member, property) else methods
                 into[name] = self._function(function)

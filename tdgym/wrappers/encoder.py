@@ -128,7 +128,7 @@ class Encoder(
     @cached_property
     def _encode_one(self) -> Callable[..., bool]:
         examples = self.inputs.blank(), self.outputs.blank()
-        return jit.bind(Guarded.encode_one, self._guarded, *examples)
+        return jit.bind(Guarded.encode_one, self._guarded, *examples, direct=True)
 
     @cached_property
     def _encode_rows(self) -> Callable[..., int]:

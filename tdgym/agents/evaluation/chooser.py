@@ -140,7 +140,7 @@ class Chooser(jit.Portable):
 
     @cached_property
     def _act(self) -> Callable[..., tuple[bool, int]]:
-        return jit.bind(Actor.act, self.actor, self.inputs.blank(), True)
+        return jit.bind(Actor.act, self.actor, self.inputs.blank(), True, direct=True)
 
     @cached_property
     def _act_rows(self) -> Callable[..., int]:

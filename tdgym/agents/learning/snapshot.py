@@ -5,6 +5,7 @@ import numpy as np
 from tdgym.agents.learning.stepper import Stepper
 from tdgym.agents.saving import description
 from tdgym.agents.saving.archive import Archive
+from tdgym.envs.base import TaskEnv
 
 
 def write(stepper: Stepper, archive: Archive, env_seeded: bool) -> None:
@@ -61,6 +62,6 @@ def _restore_position(stepper: Stepper, archive: Archive) -> bool:
     env, position = stepper.env, archive.about["position"]
     if not position or description.describe(env) != archive.about["env"]:
         return False
-    if getattr(env.unwrapped, "ticks", None) == 0:
+    if isinstance(task := env.unwrapped, TaskEnv) and task.trail.ticks == 0:
         description.put_back(env, position)
     return bool(description.position(env) == position)

@@ -92,21 +92,22 @@ class Stepper(jit.Portable):
         flat = observation if observation is self._checked else self.inputs.one(observation)
         moved = self.watch.moved(self.mark)
 
-        action, x = self.action, self.learner.x
+        action = self.action
         if moved or action is None or flat.tobytes() != self.seen:
             mark = self.watch.mark()
             # An environment that has not moved is not the one in use, and so tells us nothing.
             action = self._start(observation, mask, whole=not moved or self.watch.at_start())
             self.info, self.mark, self.mark_before = info, mark, mark
         elif mask is not None or self.acted:
+            legal = self.learner.x.legal
             if mask is not None:
-                x.legal[:] = checked_mask(mask, x.legal.shape)
-            if self.acted or not x.legal[action]:
+                legal[:] = checked_mask(mask, legal.shape)
+            if self.acted or not legal[action]:
                 if self.consult:
                     self.consult(observation, False)
                 action = self.action = self._choose()
         if mask is not None:
-            self.masks.note(flat, x.legal)
+            self.masks.note(flat, self.learner.x.legal)
         self.acted = True
         return action + self.first_action
 
@@ -243,7 +244,7 @@ class Stepper(jit.Portable):
         blank = self.inputs.blank()
         try:
             self._observe = jit.bind(
-                Learner.observe, self.learner, blank, 0.0, False, False, strict=True
+                Learner.observe, self.learner, blank, 0.0, False, False, strict=True, direct=True
             )
         except jit.Uncompilable as error:
             rule = PythonRule(self.learner, self._fields, self.rule.in_python, blank)

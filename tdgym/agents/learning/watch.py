@@ -52,13 +52,13 @@ class TaskWatch(Watch):
         self.task = task
 
     def mark(self) -> Any:
-        return self.task.ticks
+        return self.task.trail.ticks
 
     def moved(self, mark: int | None) -> bool:
-        return bool(self.task.ticks != mark)
+        return bool(self.task.trail.ticks != mark)
 
     def follow(self, mark: int | None) -> int | None:
-        ticks: int = self.task.ticks
+        ticks: int = self.task.trail.ticks
         return ticks if mark is None or ticks - mark < RESET_TICKS else None
 
     def at_start(self) -> bool:

@@ -35,13 +35,15 @@ class Traced(Agent):
         v = w.value(x, action)
         delta = step.reward + step.discount * v_next - v
 
-        reach = rho * (self.reach + 1 if self.trace == "accumulating" else max(self.reach, 1.0))
-        alpha, self.reach = steadied(step, reach), decay * reach
+        alpha, growing = step.alpha, self.trace == "accumulating"
+        if growing or rho != 1 or self.reach > 1:
+            reach = rho * (self.reach + 1 if growing else max(self.reach, 1.0))
+            alpha, self.reach = steadied(step, reach), decay * reach
         if decay == 0:
             w.add(alpha * rho * delta, x, action)
             return delta
 
-        if self.trace == "accumulating":
+        if growing:
             w.accumulate(1.0, x, action)
         elif self.trace == "dutch":
             w.accumulate(1 - alpha * rho * w.trace(x, action), x, action)

@@ -25,7 +25,7 @@ class Ranking(NamedTuple):
     n_actions: int
 
     def best(self, x: Features) -> int:
-        return rank(self.values, x, self.q, self.n_actions)
+        return rank(self.values, x, self.q, self.n_actions)[0]
 
     def is_greedy(self, action: int) -> bool:
         better = 0

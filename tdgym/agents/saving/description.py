@@ -248,7 +248,7 @@ def put_back(env: layers.Env, saved: Description) -> None:
     env.reset(options={"state": saved["state"]})
     if saved["last_action"] is not None:
         last = int(task.own_spaces[1].n) - 1
-        task.last_action = checks.whole("last_action", saved["last_action"], 0, last)
+        task.trail.last_action = checks.whole("last_action", saved["last_action"], 0, last)
     task.np_random.bit_generator.state = saved["generator"]
     for limit, elapsed in zip(layers.time_limits(env), saved["elapsed"], strict=True):
         limit._elapsed_steps = checks.whole("elapsed", elapsed, low=0)

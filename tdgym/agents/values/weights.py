@@ -36,15 +36,15 @@ class Values(Protocol):
 
 
 @jit.inline
-def rank(values: Any, x: Features, q: NDArray[np.float64], n_actions: int) -> int:
-    """Write each action's value, or -inf if it is illegal. Returns the first of the best."""
+def rank(values: Any, x: Features, q: NDArray[np.float64], n_actions: int) -> tuple[int, float]:
+    """Write each action's value, or -inf if illegal. Returns the first best, and its value."""
     values.look(x)
     best, highest = 0, -np.inf
     for action in range(n_actions):
         value = q[action] = values.output(x, action) if x.allows(action) else -np.inf
         best = max(best, action * (value > highest))  # a branch here would often be mispredicted
         highest = max(highest, value)
-    return best
+    return best, highest
 
 
 class Account(jit.Variables):
@@ -87,11 +87,11 @@ class Weights(NamedTuple):
 
     def best(self, x: Features) -> int:
         """The first of the best legal actions."""
-        return rank(self, x, self.q, self.n_actions)
+        return rank(self, x, self.q, self.n_actions)[0]
 
     def highest(self, x: Features) -> float:
         """The value of that action."""
-        return float(self.q[rank(self, x, self.q, self.n_actions)])
+        return rank(self, x, self.q, self.n_actions)[1]
 
     def add(self, amount: float, x: Features, action: int = 0) -> None:
         """weights += amount * x"""

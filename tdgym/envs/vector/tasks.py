@@ -13,7 +13,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from tdgym import checks, jit
-from tdgym.envs.base import NEVER, TaskEnv
+from tdgym.envs.base import NEVER, TaskEnv, Trail
 from tdgym.envs.vector.lockstep import Flags, Lockstep
 from tdgym.envs.vector.members import Members
 from tdgym.envs.vector.views import Views
@@ -28,7 +28,7 @@ class TaskVectorEnv(jit.Portable, VectorEnv[Any, Any, Any]):
 
     Attributes:
         single_form: One environment like the first of those that it runs.
-        ticks: A count of resets and steps, by which an agent notices that others have been here.
+        trail: Its count of resets and steps.
     """
 
     _settings: Collection[str] = ()
@@ -58,7 +58,7 @@ class TaskVectorEnv(jit.Portable, VectorEnv[Any, Any, Any]):
         rows = self._states, self._generators, self._elapsed, self._last_actions, self._over
         self._runs = [Lockstep(task.rules, *rows, limit, 0, num_envs)]
         self._members = Members(task, self._runs[0], single.spec, render_mode)
-        self._started, self.ticks, self._n_actions = False, 0, int(task.own_spaces[1].n)
+        self._started, self.trail, self._n_actions = False, Trail(), int(task.own_spaces[1].n)
         self._settings = set(task.settings)
         self._views = Views(render_mode) if render_mode else None
 
@@ -98,7 +98,7 @@ class TaskVectorEnv(jit.Portable, VectorEnv[Any, Any, Any]):
             self._elapsed[which], self._over[which] = 0, False
         else:
             self._reset(which)
-        self._started, self.ticks = True, self.ticks + 1
+        self._started, self.trail.ticks = True, self.trail.ticks + 1
         if self.render_mode == "human":
             self.render()
         return self._look()
@@ -108,7 +108,7 @@ class TaskVectorEnv(jit.Portable, VectorEnv[Any, Any, Any]):
         about_actions = self._judge(actions)
         rewards, terminated, truncated = np.empty(n), np.empty(n, bool), np.empty(n, bool)
         any_over = self._step(actions, rewards, terminated, truncated)
-        self.ticks += 1
+        self.trail.ticks += 1
         observations, infos = self._look()
         infos |= about_actions
         if any_over and self.autoreset_mode is AutoresetMode.SAME_STEP:
@@ -167,7 +167,7 @@ class TaskVectorEnv(jit.Portable, VectorEnv[Any, Any, Any]):
             with self._members.lent(numbers, self._started) as members:
                 yield members
         finally:
-            self.ticks += before != (self._states.tobytes(), self._elapsed.tobytes())
+            self.trail.ticks += before != (self._states.tobytes(), self._elapsed.tobytes())
             self._follow_members()
 
     def close_extras(self, **options: Any) -> None:
