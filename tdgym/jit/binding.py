@@ -14,6 +14,7 @@ from numba.extending import intrinsic
 
 from tdgym.jit import cache
 from tdgym.jit.checking import FAILURES, Mark, raised_at
+from tdgym.jit.compiling import KernelCompiler
 from tdgym.jit.layout import Table, Unpacker, described, type_of
 from tdgym.jit.plain import Uncompilable
 from tdgym.jit.structs import inline
@@ -219,7 +220,9 @@ def _compile(
     scope["finish"] = intrinsic(finish)
     exec(compile(source, __file__, "exec"), scope)
 
-    kernel = numba.njit(nogil=nogil, no_cfunc_wrapper=True, _nrt=False)(scope["entry"])
+    kernel = numba.njit(
+        nogil=nogil, no_cfunc_wrapper=True, _nrt=False, pipeline_class=KernelCompiler
+    )(scope["entry"])
     identity = cache.trusted_digest(function), described(layout), arguments, nogil
     cache.attach(kernel, function.__name__, f"{identity}{numba.config.BOUNDSCHECK}")
     kernel.compile((types.int64, *arguments))

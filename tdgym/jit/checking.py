@@ -8,11 +8,12 @@ from typing import Any
 
 from llvmlite import binding, ir
 from numba import types
-from numba.core import cgutils, compiler, compiler_machinery, lowering, typed_passes, untyped_passes
+from numba.core import cgutils, compiler_machinery, lowering, untyped_passes
 from numba.core import ir as numba_ir
 from numba.extending import lower_builtin, type_callable
 
 from tdgym.jit.bytecode import code_digest
+from tdgym.jit.compiling import PartCompiler, PartLowering
 from tdgym.jit.structs import OPTIONS
 
 # A mark is a function's digest and a line, counted from its first, since it may move in its file.
@@ -127,19 +128,16 @@ def _defined(code: Any, variable: Any) -> Any:
 
 
 @compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
-class _Lowering(typed_passes.NativeLowering):  # type: ignore[misc]
+class _Lowering(PartLowering):
     _name = "tdgym_lowering"
     lowering_class = _Lower
 
 
-class _Compiler(compiler.CompilerBase):  # type: ignore[misc]
-    def define_pipelines(self) -> list[Any]:
-        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+class _Compiler(PartCompiler):
+    lowering = _Lowering
+
+    def amend(self, passes: Any) -> None:
         passes.add_pass_after(_Rewrite, untyped_passes.IRProcessing)
-        swaps = {typed_passes.NativeLowering: _Lowering}
-        passes.passes = [(swaps.get(one, one), about) for one, about in passes.passes]
-        passes.finalize()
-        return [passes]
 
     def compile_extra(self, function: Any) -> Any:
         try:

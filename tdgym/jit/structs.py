@@ -13,11 +13,18 @@ from numba.extending import (
     register_model,
 )
 
+from tdgym.jit.compiling import PartCompiler
 from tdgym.jit.memory import revived
 
 # Reference counts (`_nrt`) would cost more than the learning itself, and so would the test for a
 # zero divisor that Python's error model makes.
-OPTIONS = {"_nrt": False, "forceinline": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+OPTIONS = {
+    "_nrt": False,
+    "forceinline": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "pipeline_class": PartCompiler,
+}
 
 
 def inline[F: Callable[..., Any]](function: F) -> F:

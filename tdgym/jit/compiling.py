@@ -1,0 +1,70 @@
+"""Compiles a kernel as one piece.
+
+Numba would optimise each function with all that it calls, and make machine code of it, only to
+copy it into its caller and do the same again. Here a function stays as it was first written down,
+and only the kernel that they end up in is optimised.
+"""
+
+from typing import Any, ClassVar
+
+from numba.core import codegen, compiler, compiler_machinery, typed_passes
+
+
+class _Part(codegen.JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def finalize(self) -> None:
+        self._finalized = True
+
+
+class _Whole(codegen.JITCodeLibrary):  # type: ignore[misc]
+    def finalize(self) -> None:
+        callees_first: dict[Any, None] = {}
+
+        def visit(library: Any) -> None:
+            if library not in callees_first:
+                for callee in library._linking_libraries if isinstance(library, _Part) else ():
+                    visit(callee)
+                callees_first[library] = None
+
+        for library in self._linking_libraries:
+            visit(library)
+        self._linking_libraries = list(reversed(callees_first))  # what is not yet called is dropped
+        super().finalize()
+
+
+@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
+class PartLowering(typed_passes.NativeLowering):  # type: ignore[misc]
+    _name = "tdgym_part_lowering"
+
+    def run_pass(self, state: Any) -> Any:
+        state.library = _Part(state.targetctx.codegen(), state.func_id.func_qualname)
+        # Numba needs only some built-in of its own to know the function by.
+        state.targetctx = state.targetctx.subtarget(get_executable=lambda *given: [].copy)
+        return super().run_pass(state)
+
+
+class PartCompiler(compiler.CompilerBase):  # type: ignore[misc]
+    lowering: ClassVar[type] = PartLowering
+
+    def define_pipelines(self) -> list[Any]:
+        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        self.amend(passes)
+        swaps = {typed_passes.NativeLowering: self.lowering}
+        passes.passes = [(swaps.get(one, one), about) for one, about in passes.passes]
+        passes.finalize()
+        return [passes]
+
+    def amend(self, passes: Any) -> None:
+        pass
+
+
+class KernelCompiler(compiler.Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _Whole(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        result = super().compile_extra(function)
+        for environment in result._find_referenced_environments():  # as `print` needs
+            result.library.codegen.set_env(environment.env_name, environment)
+        return result
