@@ -1,18 +1,25 @@
 """Compiles a kernel as one piece.
 
 Numba would optimise each function with all that it calls, and make machine code of it, only to
-copy it into its caller and do the same again. Here a function stays as it was first written down,
-and only the kernel that they end up in is optimised.
+copy it into its caller and do the same again. Here a function is only tidied,
+and just the kernel that they end up in is optimised.
 """
 
 from typing import Any, ClassVar
 
+from llvmlite import binding
 from numba.core import codegen, compiler, compiler_machinery, typed_passes
 
 
 class _Part(codegen.JITCodeLibrary):  # type: ignore[misc]
     def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
+        module.data_layout, passes = (
+            self._codegen._data_layout,
+            binding.create_new_module_pass_manager(),
+        )
+        passes.add_sroa_pass()  # these two are cheap, and leave much less to copy
+        passes.add_simplify_cfg_pass()
+        passes.run(module, self._codegen._pass_builder())
 
     def finalize(self) -> None:
         self._finalized = True

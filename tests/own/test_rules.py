@@ -116,6 +116,16 @@ def test_a_subclass_of_ours_can_call_super():
     assert_same(agent, Sarsa(corridor(length=5), seed=0).learn(100))
 
 
+def test_a_rule_can_print(capfd):
+    class Talking(Prediction):
+        def update(self, step):
+            print("paid", step.reward)
+            return 0.0
+
+    assert Talking(corridor(length=5)).learn(2).loop.compiled
+    assert capfd.readouterr().out == "paid -1.0\n" * 2
+
+
 def test_repeat_vectors_and_evaluate():
     runs = QRC(corridor(length=5), 0.1, seed=3).repeat(3, 10, weights_after=[10])
     third = QRC(corridor(length=5), 0.1, seed=5).learn(episodes=10)
