@@ -93,6 +93,7 @@ class Agent(Declaring, Player):
             AFTERSTATE_VALUES if self.afterstates else None,
         )
         self.n_features, self.binary_features = self._features.size, self._features.binary
+        self._inside: Mapping[str, Any] | None = None  # its fields, while `update` runs in Python
         self._given: dict[str, GivenPolicy] = {}
         self._configure(settings if alpha is None else settings | {"alpha": alpha})
         vars(self)["seed"] = checks.seed(self.seed)
@@ -309,8 +310,6 @@ class Agent(Declaring, Player):
             stepper.read(stepper.flat_observation())
         stepper.learner.check.see_features(stepper.learner.x.square())
 
-    _inside: Mapping[str, Any] | None = None  # its fields, while `update` runs in Python
-
     def _update_in_python(self, inside: Mapping[str, Any], step: Step) -> Any:
         self._inside = inside
         try:
@@ -319,10 +318,12 @@ class Agent(Declaring, Player):
             self._inside = None
 
     def _field(self, name: str) -> Any:
+        if not self._configured:
+            return vars(self).get(name)
         inside = self._inside
         if inside and name in inside and self._lock.learner in (None, threading.get_ident()):
             return inside[name] if name in self._stepper.memory.structs else inside[name].get()
-        return self._shown(name) if self._configured else vars(self).get(name)
+        return self._shown(name)
 
     @between_bursts
     def _shown(self, name: str) -> Any:

@@ -26,6 +26,8 @@ class _Part(codegen.JITCodeLibrary):  # type: ignore[misc]
 
 
 class _Whole(codegen.JITCodeLibrary):  # type: ignore[misc]
+    _linking_libraries: list[Any]
+
     def finalize(self) -> None:
         callees_first: dict[Any, None] = {}
 

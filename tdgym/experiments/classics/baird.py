@@ -14,7 +14,10 @@ from tdgym.wrappers import FeatureTable
 STEPS = 1000  # which is also the task's time limit
 ENV = FeatureTable(gym.make("tdgym/Baird-v0"))
 POLICIES = {name: ENV.get_wrapper_attr(name) for name in ("policy", "behavior")}
-SET_UP = POLICIES | {"lam": 0, "initial_weights": ENV.get_wrapper_attr("initial_weights")}
+SET_UP: dict[str, Any] = POLICIES | {
+    "lam": 0,
+    "initial_weights": ENV.get_wrapper_attr("initial_weights"),
+}
 
 
 def td(runs: int = 300, seed: int = 0) -> Finding:
