@@ -1,4 +1,5 @@
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,8 @@ def examples(page):
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    exec("\n".join(examples(page)), {"__name__": "example"})
+    (script := tmp_path / "example.py").write_text("\n".join(examples(page)), encoding="utf-8")
+    runpy.run_path(str(script), run_name="example")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
