@@ -6,8 +6,6 @@ An agent takes them up once, as its settings, so that retuning never changes a s
 from dataclasses import dataclass
 from typing import Any
 
-from gymnasium.spaces import Discrete
-
 from tdgym.agents.learning.schedules import Automatic
 from tdgym.agents.values.features import FeatureSpace
 from tdgym.wrappers import layers
@@ -58,7 +56,7 @@ def usual(tuning: Tuning, env: layers.Env, features: FeatureSpace, control: bool
     local, afterstates = (encoder.local, encoder.afterstates) if encoder else (True, False)
     if afterstates:
         steady = STEADY_ON_BOARDS if local else STEADY_IN_TETRIS
-    if not control and isinstance(features.space, Discrete):
+    if not control and features.is_table:
         steady = max(steady, STEADY_STEPS_A_STATE * features.size)
     return {
         "alpha": Automatic(tuning.scale, steady),

@@ -4,10 +4,36 @@ from typing import Any
 
 import numpy as np
 from gymnasium import Space
-from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete
+from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, Tuple
 from numpy.typing import NDArray
 
 from tdgym import checks
+
+NUMBERS = Box | Discrete | MultiDiscrete | MultiBinary
+
+
+def parts_of(space: Space[Any]) -> list[Space[Any]]:
+    """The spaces in a `Tuple` or a `Dict`, at any depth and in order. Any other is its own."""
+    if not isinstance(space, Dict | Tuple):
+        return [space]
+    inner = space.values() if isinstance(space, Dict) else space
+    return [part for one in inner for part in parts_of(one)]
+
+
+def flat_form(space: Space[Any]) -> Any:
+    """The space of all the numbers in a `Tuple` or a `Dict`, side by side. Any other is its own."""
+    parts = parts_of(space)
+    if not parts or not all(isinstance(part, NUMBERS) for part in parts):
+        raise ValueError(
+            f"an observation must be a fixed count of numbers, which {space!r:.120} is not: wrap "
+            "the environment in one that makes it so, such as gymnasium.wrappers.FilterObservation"
+        )
+    if parts == [space]:
+        return space
+    low, high = map(np.concatenate, zip(*map(limits, parts), strict=True))
+    if any(isinstance(part, Box) for part in parts):
+        return Box(low, high, dtype=np.float64)
+    return MultiDiscrete(high - low + 1, start=low.astype(np.int64))
 
 
 def limits(space: Space[Any]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

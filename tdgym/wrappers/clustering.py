@@ -64,7 +64,8 @@ class Clustering(Encoder):
         scale: Any = None,
         seed: int | None = 0,
     ) -> None:
-        inputs, seed = Observations(input_space(env)), checks.seed(seed)
+        input_space(env)
+        inputs, seed = Observations(env.observation_space), checks.seed(seed)
         if np.ndim(clusters):
             rows = fields.points("clusters", clusters, inputs.size)
         else:

@@ -11,6 +11,7 @@ from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete
 from numpy.typing import NDArray
 
 from tdgym import checks, jit
+from tdgym.envs.spaces import flat_form
 from tdgym.settings import Settled
 from tdgym.wrappers.observations import Observations, Range, accepted
 from tdgym.wrappers.own_code import own_code
@@ -91,7 +92,11 @@ class Encoder(
             raise ValueError(
                 f"space must be a Box, Discrete, MultiDiscrete or MultiBinary, not {space!r:.80}"
             )
-        self.inputs, self.outputs = reader or Observations(input_space(env)), Observations(space)
+        checks.single_env(env)
+        self.inputs, self.outputs = (
+            reader or Observations(env.observation_space),
+            Observations(space),
+        )
         arguments = {"code": code, "space": space} if type(self) is Encoder else deepcopy(settings)
         gym.utils.RecordConstructorArgs.__init__(self, _disable_deepcopy=True, **arguments)
         gym.ObservationWrapper.__init__(self, env)
@@ -137,14 +142,10 @@ class Encoder(
 
 
 def input_space(env: gym.Env[Any, Any]) -> gym.Space[Any]:
-    """The observation space of an environment, if it is one that can be encoded."""
+    """The observation space of an environment as encoders read it: a `Tuple` or `Dict` is flat."""
     checks.single_env(env)
-    if not isinstance(env.observation_space, Box | Discrete | MultiDiscrete | MultiBinary):
-        raise ValueError(
-            f"encoders need a Box, Discrete, MultiDiscrete or MultiBinary observation, not "
-            f"{env.observation_space}: try gymnasium.wrappers.FlattenObservation first"
-        )
-    return env.observation_space
+    space: gym.Space[Any] = flat_form(env.observation_space)
+    return space
 
 
 def outermost(env: gym.Env[Any, Any]) -> Encoder | None:

@@ -48,9 +48,13 @@ class Batch:
 
     def row(self, observation: Any) -> NDArray[np.float64]:
         """A copy of one observation, as a row."""
-        return np.asarray(
-            self.rows(self._inputs.one(observation).reshape(self._inputs.shape))[0][0]
+        inputs = self._inputs
+        flat = (
+            observation
+            if getattr(observation, "shape", ()) == (inputs.size,)
+            else inputs.one(observation)
         )
+        return np.asarray(self.rows(np.reshape(flat, inputs.shape))[0][0])
 
     def add(
         self,
@@ -68,7 +72,7 @@ class Batch:
         unmasked = mask is None or (truncated and not np.any(mask))
         self._steps.append(
             (
-                self.row(np.reshape(observation, self._inputs.shape)),
+                self.row(observation),
                 checks.whole("the action", action, first, first + n - 1) - first,
                 checks.reward(reward),
                 self.row(observation_next),

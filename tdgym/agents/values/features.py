@@ -15,9 +15,11 @@ from numpy.typing import NDArray
 from tdgym import jit
 from tdgym.agents.values import rows
 from tdgym.agents.values.indices import check_entry
+from tdgym.envs.spaces import flat_form, limits, parts_of
 from tdgym.wrappers import ActionRows
 
 MAX_WEIGHTS = 2**27
+MOST_CELLS = 2**16  # for a `Tuple` or `Dict` of `Discrete`s to be read as a table
 
 
 class Features(Protocol):
@@ -69,13 +71,19 @@ class Features(Protocol):
 
 @jit.trusted
 class Indices(NamedTuple):
-    """One-hot groups: each number in the observation names the one active feature of its group."""
+    """One-hot groups: each number in the observation names the one active feature of its group.
+
+    If they are `joint`, all the numbers together name one cell of a table, and `first` has each
+    one's stride.
+    """
 
     active: NDArray[np.uint64]
     start: NDArray[np.int64]  # each group's lowest number
     size: NDArray[np.uint64]
     first: NDArray[np.uint64]  # each group's first feature
     legal: NDArray[np.bool_]
+    numbers: int
+    joint: int
     groups: int
     n_actions: int
 
@@ -84,16 +92,25 @@ class Indices(NamedTuple):
         return int(np.int64(self.feature(k))), self.value(k, action)
 
     def read(self, observation: NDArray[Any]) -> bool:
-        inside = True
-        for k in range(self.groups):
+        inside, cell = True, np.uint64(0)
+        for k in range(self.numbers):
             member = np.uint64(observation[k] - self.start[k])  # negatives become huge
             inside &= bool(member < self.size[k])
-            self.active[k] = (self.first[k] + member) * np.uint64(self.n_actions)
+            if self.joint:
+                cell += self.first[k] * member
+            else:
+                self.active[k] = (self.first[k] + member) * np.uint64(self.n_actions)
+        if self.joint:
+            self.active[0] = cell * np.uint64(self.n_actions)
         return inside
 
     def write(self, observation: NDArray[Any]) -> None:
-        for k in range(self.groups):
-            observation[k] = np.int64(self.feature(k) - self.first[k]) + self.start[k]
+        for k in range(self.numbers):
+            if self.joint:
+                member = self.feature(0) // self.first[k] % self.size[k]
+            else:
+                member = self.feature(k) - self.first[k]
+            observation[k] = np.int64(member) + self.start[k]
 
     def copy(self, other: Any) -> None:
         for k in range(self.groups):
@@ -133,13 +150,19 @@ class Nonzeros(jit.Variables):
 
 @jit.trusted
 class Vector(NamedTuple):
-    """The observation is the feature vector itself."""
+    """The observation is the feature vector itself.
+
+    If it is `mixed`, some of its numbers stand for one-hot groups. Each number's column of `places`
+    then has its first feature, its lowest value, and the size of its group or else 0.
+    """
 
     active: NDArray[np.uint64]
     values: NDArray[np.float64]
     shares: NDArray[np.float64]
     nonzeros: Nonzeros
     legal: NDArray[np.bool_]
+    places: NDArray[np.int64]
+    mixed: int
     binary: int
     n_actions: int
 
@@ -150,8 +173,16 @@ class Vector(NamedTuple):
     def read(self, observation: NDArray[Any]) -> bool:
         count, square, valid = np.uint64(0), 0.0, True
         for i in range(len(self.values)):
+            if self.mixed and self.places[2, i]:
+                member = observation[i] - self.places[1, i]
+                if not (0 <= member < self.places[2, i] and member == int(member)):
+                    return False
+                self.active[count], self.values[count] = self.places[0, i] + int(member), 1.0
+                count += np.uint64(1)
+                continue
             # Zeros are written and then overwritten, since a branch would often be mispredicted.
-            self.active[count], self.values[count] = i, observation[i]
+            feature = self.places[0, i] if self.mixed else i
+            self.active[count], self.values[count] = feature, observation[i]
             count += np.uint64(observation[i] != 0)
         for k in range(np.int64(count)):
             square += self.values[k] * self.step(k, 0)
@@ -162,8 +193,16 @@ class Vector(NamedTuple):
     def write(self, observation: NDArray[Any]) -> None:
         for i in range(len(self.values)):
             observation[i] = 0
+        i = 0
         for k in range(self.entries()):
-            observation[self.active[k]] = self.values[k]
+            feature = np.int64(self.active[k])
+            if not self.mixed:
+                observation[np.uint64(feature)] = self.values[k]
+                continue
+            while i + 1 < len(self.values) and self.places[0, i + 1] <= feature:
+                i += 1
+            member = feature - self.places[0, i] + self.places[1, i]
+            observation[i] = member if self.places[2, i] else self.values[k]
 
     def copy(self, other: Any) -> None:
         for k in range(other.entries()):
@@ -210,6 +249,7 @@ class FeatureSpace(jit.Portable):
         size: The number of features.
         most_active: The most that can be nonzero at once.
         binary: Whether each is 0 or 1.
+        is_table: Whether there is one for each observation.
         shares: Each one's share of the step size, unless the observations are indices.
     """
 
@@ -217,31 +257,39 @@ class FeatureSpace(jit.Portable):
         self, space: Space[Any], n_actions: int, reading: rows.Reading | None = None
     ) -> None:
         self.space, self.n_actions, self.reading = space, n_actions, reading
-        self._groups: list[int] = []
         self.shared = bool(reading) or isinstance(space, ActionRows)
+        flat, parts = flat_form(space), parts_of(space)
+        self._indices = isinstance(flat, Discrete | MultiDiscrete) and not any(
+            isinstance(part, MultiBinary) for part in parts
+        )
+        low, high = limits(flat)
+        grouped = [
+            np.full(part.shape or 1, isinstance(part, Discrete | MultiDiscrete)) for part in parts
+        ]
+        self._groups = np.where(np.concatenate(grouped, axis=None), high - low + 1, 0).astype(
+            np.int64
+        )
+        self._starts = np.where(self._groups, low, 0).astype(np.int64)
+        cells = (
+            math.prod(self._groups.tolist())
+            if all(isinstance(p, Discrete) for p in parts)
+            else np.inf
+        )
+        self.is_table = cells <= MOST_CELLS or isinstance(space, Discrete)
+        self.size = int(cells if self.is_table else np.maximum(self._groups, 1).sum())
+        self.most_active, self.binary = (
+            1 if self.is_table else len(low),
+            all(map(_is_binary, parts)),
+        )
         if self.shared:
             self.size = self.most_active = rows.weighed_columns(space, reading, n_actions)
             self.binary = False
-        elif isinstance(space, Discrete | MultiDiscrete):
-            self._groups = np.ravel(space.n if isinstance(space, Discrete) else space.nvec).tolist()
-            self.size, self.most_active, self.binary = sum(self._groups), len(self._groups), True
-        elif isinstance(space, MultiBinary | Box):
-            self.size = self.most_active = math.prod(space.shape)
-            self.binary = isinstance(space, MultiBinary) or bool(
-                space.low.dtype.kind != "f" and np.all((space.low >= 0) & (space.high <= 1))
-            )
-        else:
-            raise ValueError(
-                "an agent needs a Discrete, MultiDiscrete, MultiBinary or Box observation, not "
-                f"{space!r:.120}: wrap the environment in an encoder such as TetrisFeatures, or in "
-                "gymnasium.wrappers.FlattenObservation"
-            )
         if not self.shared and self.size * n_actions > MAX_WEIGHTS:
             raise ValueError(
                 f"this would make {self.size * n_actions:,} weights, and the limit is "
                 f"{MAX_WEIGHTS:,}: use fewer features, or TileCoding with hashing (hash_size=)"
             )
-        self.shares = None if self._groups else np.ones(self.size)
+        self.shares = None if self._indices else np.ones(self.size)
 
     def blank(self, choices: int) -> Features:
         """Room for one feature vector, and for a mask of so many actions."""
@@ -250,14 +298,25 @@ class FeatureSpace(jit.Portable):
             assert self.shares is not None
             return rows.blank(self.space, self.reading, self.shares, legal)
         active, n_actions = np.zeros(self.most_active, np.uint64), jit.Static(self.n_actions)
-        if not isinstance(self.space, Discrete | MultiDiscrete):
-            assert self.shares is not None
-            return Vector(
-                active, np.zeros(self.size), self.shares, Nonzeros(), legal, self.binary, n_actions
+        room = np.maximum(self._groups, 1)
+        first = room.cumsum() - room
+        if self.shares is not None:
+            mixed = bool(self._groups.any())
+            places = (
+                np.array([first, self._starts, self._groups])
+                if mixed
+                else np.zeros((3, 1), np.int64)
             )
-        size = np.array(self._groups, np.uint64)
-        start = np.ravel(self.space.start).astype(np.int64)
-        first = size.cumsum(dtype=np.uint64) - size
-        return Indices(
-            jit.small(active), start, size, first, legal, jit.Static(len(size)), n_actions
-        )
+            parts = active, np.zeros(len(active)), self.shares, Nonzeros(), legal, places
+            return Vector(*parts, jit.Static(mixed), self.binary, n_actions)
+        if joint := self.is_table and len(room) > 1:
+            first = self.size // room.cumprod()
+        size, first = room.astype(np.uint64), first.astype(np.uint64)
+        counts = map(jit.Static, (len(room), joint, len(active), n_actions))
+        return Indices(jit.small(active), self._starts, size, first, legal, *counts)
+
+
+def _is_binary(part: Space[Any]) -> bool:
+    if not isinstance(part, Box):
+        return True
+    return bool(part.low.dtype.kind != "f" and np.all((part.low >= 0) & (part.high <= 1)))
