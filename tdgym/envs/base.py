@@ -57,6 +57,7 @@ class TaskEnv(jit.Portable, gym.Env[Any, Any], ABC):
         gamma: The task's own discount.
         always_ends: Whether every episode ends by itself, so that `evaluate` needs no limit.
         masks: Whether the rules have `allow(state, legal)`, for an action mask.
+        packs_observations: Whether the rules observe in a form that only their own encoders read.
         own_spaces: Those of the `rules`, in case someone assigns the environment others.
         python_part: What keeps compiled loops from playing by the `rules` alone, if anything.
         rebuildable: Whether the `settings` make exactly this task.
@@ -64,21 +65,19 @@ class TaskEnv(jit.Portable, gym.Env[Any, Any], ABC):
 
     rules: Any
     gamma: float = 1.0
-    always_ends = masks = False
+    always_ends = masks = packs_observations = False
     python_part: str | None = None
     rebuildable = True
 
-    def __init__(
-        self, observations: gym.Space[Any], n_actions: int, render_mode: str | None
-    ) -> None:
+    def __init__(self, observations: gym.Space[Any], actions: Any, render_mode: str | None) -> None:
         if render_mode is not None:
             checks.one_of("render_mode", render_mode, self.metadata["render_modes"])
-        self.own_spaces = observations, gym.spaces.Discrete(n_actions)
+        self.own_spaces = observations, actions
         self.observation_space, self.action_space = self.own_spaces
         self.render_mode = render_mode
         self.window: Window | None = None
         self.trail = Trail()
-        self._n_actions = n_actions
+        self._n_actions = int(getattr(actions, "n", 0))
         self._state: State = None
 
     @property
@@ -142,7 +141,7 @@ class TaskEnv(jit.Portable, gym.Env[Any, Any], ABC):
         except TypeError:
             move = -1
         if not 0 <= move < self._n_actions:
-            raise self._outside(action)
+            move = self._continuous(action)
         rng = self._np_random
         if rng is None or self._state is None:
             raise gym.error.ResetNeeded("call reset() before step()")
@@ -180,8 +179,11 @@ class TaskEnv(jit.Portable, gym.Env[Any, Any], ABC):
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"window": None, "trail": replace(self.trail)}
 
-    def _outside(self, action: Any) -> ValueError:
-        return ValueError(
+    def _continuous(self, action: Any) -> Any:
+        """An action that is not one of a `Discrete` space's."""
+        if isinstance(space := self.action_space, gym.spaces.Box):
+            return checks.numbers("the action", action, space.shape).astype(space.dtype)
+        raise ValueError(
             f"action {action!r} is outside {self.action_space}: "
             f"use a whole number from 0 to {self._n_actions - 1}"
         )

@@ -25,7 +25,7 @@ def layers_of(env: Env) -> list[Any]:
 
 def recorders(env: Env) -> list[Any]:
     """The wrappers that write files: `RecordVideo`, and Stable-Baselines3's `Monitor`."""
-    kinds = RecordVideo, *_loaded("stable_baselines3.common.monitor", "Monitor")
+    kinds = RecordVideo, *loaded("stable_baselines3.common.monitor", "Monitor")
     return [layer for layer in layers_of(env) if isinstance(layer, kinds)]
 
 
@@ -39,7 +39,7 @@ def duplicate(env: Env, *, films: str | None = None, memo: Memo | None = None) -
     """
     memo = {} if memo is None else memo
     originals, writers = layers_of(env), recorders(env)
-    shared = *_loaded("pygame.time", "Clock"), *_loaded("pygame.font", "Font")
+    shared = *loaded("pygame.time", "Clock"), *loaded("pygame.font", "Font")
     memo |= {id(v): v for one in originals for v in vars(one).values() if isinstance(v, shared)}
     if (display := sys.modules.get("pygame.display")) and display.get_init():
         memo[id(display.get_surface())] = display.get_surface()
@@ -79,7 +79,7 @@ def discard(twin: Env) -> None:
         core.close()
 
 
-def _loaded(module: str, name: str) -> tuple[type, ...]:
+def loaded(module: str, name: str) -> tuple[type, ...]:
     """A class, unless its module has not been imported, so that nothing can be of it."""
     return (getattr(sys.modules[module], name),) if module in sys.modules else ()
 

@@ -24,7 +24,7 @@ class GameEnv(TaskEnv):
         strict: bool,
         render_mode: str | None,
     ) -> None:
-        super().__init__(observations, n_actions, render_mode)
+        super().__init__(observations, gym.spaces.Discrete(n_actions), render_mode)
         self.rules, self.n_actions, self.strict = rules, n_actions, strict
 
     @property

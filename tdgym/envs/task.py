@@ -18,13 +18,13 @@ from tdgym import checks, jit
 from tdgym.declared import Declaring, leading, names_of, takes_settings
 from tdgym.envs import model
 from tdgym.envs.base import Outcome, State, TaskEnv
-from tdgym.envs.task_rules import LOOK, START, TaskRules, Turn, task_rules
+from tdgym.envs.task_rules import LOOK, MOVE, START, TaskRules, Turn, task_rules
 from tdgym.settings import overrides, refusal
 
 if TYPE_CHECKING:
     from pygame import Surface
 
-type Spaces = tuple[gym.Space[Any], Discrete[Any]]
+type Spaces = tuple[gym.Space[Any], Any]
 
 
 class Task(Declaring, TaskEnv):
@@ -62,7 +62,7 @@ class Task(Declaring, TaskEnv):
         observations, actions = self._checked_spaces()
         if render_mode in ("human", "rgb_array") and not overrides(self, Task, "draw"):
             raise ValueError(f"{type(self).__name__} needs draw(self, state) for {render_mode!r}")
-        super().__init__(observations, int(actions.n), render_mode)
+        super().__init__(observations, actions, render_mode)
         self._size, self._told = len(self.blank_state()), set[str]()
         self._observes, self._dtype = overrides(self, Task, "observe"), observations.dtype
         self._state_type = np.asarray(self.blank_state()).dtype
@@ -86,7 +86,7 @@ class Task(Declaring, TaskEnv):
         """Write a starting state into `state`, which is all zeros."""
 
     @abstractmethod
-    def move(self, state: State, action: int, rng: np.random.Generator) -> tuple[float, bool]:
+    def move(self, state: State, action: Any, rng: np.random.Generator) -> tuple[float, bool]:
         """Change `state` by one action. Return the reward, and whether the episode is over."""
 
     def observe(self, state: State, out: NDArray[np.float64]) -> None:
@@ -170,7 +170,7 @@ class Task(Declaring, TaskEnv):
     def is_compiled(self) -> bool:
         """Whether it can be. If not, there is a warning."""
         try:
-            jit.bind(Turn.play, self._turn(self.blank_state()), 0, strict=True)
+            jit.bind(Turn.play, self._turn(self.blank_state()), 0, self._idle(), strict=True)
         except jit.Uncompilable:
             return False
         return True
@@ -191,10 +191,10 @@ class Task(Declaring, TaskEnv):
         bound = "rules", "_playing", "_rng"  # to this very object
         return {name: one for name, one in super().__getstate__().items() if name not in bound}
 
-    def _advance(self, action: int, rng: np.random.Generator) -> Outcome:
+    def _advance(self, action: Any, rng: np.random.Generator, deed: int = MOVE) -> Outcome:
         if self.steps_in_python:
             state = self._state
-            reward, terminated = self.move(state, action, rng) if action >= 0 else (0.0, False)
+            reward, terminated = self.move(state, action, rng) if deed == MOVE else (0.0, False)
             if self._observes:
                 out: Any = [0] if self._numbered else np.zeros(self.own_spaces[0].shape or ())
                 self.observe(state, out)
@@ -204,7 +204,7 @@ class Task(Declaring, TaskEnv):
         if rng is not self._rng:
             self._get_ready(rng)
         try:
-            reward, terminated, first = self._play(action)
+            reward, terminated, first = self._play(deed, action)
         except TypeError as error:
             if "unpack" in str(error):
                 error.add_note("A task's move must return the reward, and whether it has ended.")
@@ -216,7 +216,7 @@ class Task(Declaring, TaskEnv):
     def _look(self) -> tuple[Any, dict[str, Any]]:
         if self._state is None:
             raise gym.error.ResetNeeded("call reset() first")
-        outcome = self._advance(LOOK, self.np_random)
+        outcome = self._advance(self._idle(), self.np_random, LOOK)
         return outcome[0], outcome[4]
 
     def _start_from(self, options: dict[str, Any]) -> Any:
@@ -228,7 +228,7 @@ class Task(Declaring, TaskEnv):
         if not given and self.steps_in_python:
             self.start(self._state, rng)
         elif not given:
-            self._advance(START, rng)
+            self._advance(self._idle(), rng, START)
 
     def _checked_state(self, values: list[Any]) -> State:
         return self.state_of(values)
@@ -244,7 +244,7 @@ class Task(Declaring, TaskEnv):
     def _get_ready(self, rng: np.random.Generator) -> None:
         if self._rng is None:
             turn = self._playing = self._turn(self._state)
-            self._play: Callable[[int], Any] = jit.bind(Turn.play, turn, 0, direct=True)
+            self._play: Callable[..., Any] = jit.bind(Turn.play, turn, 0, self._idle(), direct=True)
             self._observation = turn.observation.reshape(self.own_spaces[0].shape or 1)
             self._legal, self._masks = turn.legal, self.masks
         self._playing.generators.seed(0, rng)
@@ -254,6 +254,11 @@ class Task(Declaring, TaskEnv):
         observation = np.zeros(self.rules.seen.size, self.own_spaces[0].dtype)
         legal, masks = np.ones(self._n_actions, bool), jit.Static(self.masks)
         return Turn(self.rules, state, jit.Generators(1), observation, legal, masks)
+
+    def _idle(self) -> Any:
+        """An action of the right type."""
+        space = self.own_spaces[1]
+        return np.zeros(space.shape, space.dtype) if isinstance(space, Box) else 0
 
     def _text(self) -> str:
         return self.text(self._state)
@@ -269,10 +274,11 @@ class Task(Declaring, TaskEnv):
             spaces if isinstance(spaces, tuple | list) and len(spaces) == 2 else (None, None)
         )
         numbers = isinstance(observations, Box | Discrete | MultiDiscrete | MultiBinary)
-        if not (numbers and isinstance(actions, Discrete) and actions.start == 0):
+        counted = isinstance(actions, Discrete) and actions.start == 0
+        if not (numbers and (counted or isinstance(actions, Box))):
             raise ValueError(
                 f"{type(self).__name__}.spaces must return a Box, Discrete, MultiDiscrete or "
-                f"MultiBinary, and then a Discrete that starts at 0, not {spaces!r:.120}"
+                f"MultiBinary, and then a Box or a Discrete that starts at 0, not {spaces!r:.120}"
             )
         return spaces[0], actions
 

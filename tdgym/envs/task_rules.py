@@ -11,7 +11,7 @@ from tdgym import jit
 from tdgym.envs.base import State
 from tdgym.envs.spaces import limits
 
-START, LOOK = -1, -2  # in place of an action
+MOVE, START, LOOK = range(3)
 
 
 @jit.trusted
@@ -29,7 +29,7 @@ class TaskRules(NamedTuple):
             state[i] = 0
         self.task.start(state, rng)
 
-    def move(self, state: State, action: int, rng: np.random.Generator) -> tuple[float, bool]:
+    def move(self, state: State, action: Any, rng: np.random.Generator) -> tuple[float, bool]:
         reward, terminated = self.task.move(state, action, rng)
         if not math.isfinite(1.0 * reward):
             raise ValueError("the task's move gave a reward that is not finite")
@@ -73,12 +73,12 @@ class Turn(NamedTuple):
     legal: NDArray[np.bool_]
     masks: int
 
-    def play(self, action: int) -> tuple[float, bool, Any]:
+    def play(self, deed: int, action: Any) -> tuple[float, bool, Any]:
         """Returns the reward, whether that is the end, and the observation's first number."""
         rng, reward, terminated = jit.generator(self.generators, 0), 0.0, False
-        if action >= 0:
+        if deed == MOVE:
             reward, terminated = self.rules.move(self.state, action, rng)
-        elif action == START:
+        elif deed == START:
             self.rules.start(self.state, rng)
         self.rules.observe(self.state, self.observation)
         if self.masks:

@@ -31,7 +31,7 @@ from tdgym.jit.lanes import (
     where,
     which,
 )
-from tdgym.jit.layout import arrays_in
+from tdgym.jit.layout import Many, arrays_in, pick
 from tdgym.jit.memory import (
     Portable,
     Static,
@@ -45,13 +45,14 @@ from tdgym.jit.memory import (
 from tdgym.jit.plain import Plain, Uncompilable, struct
 from tdgym.jit.records import Cell, cell
 from tdgym.jit.remote import Remote
-from tdgym.jit.structs import apart, inline, is_trusted, trusted
+from tdgym.jit.structs import apart, assign, inline, is_trusted, trusted
 
 __all__ = [
     "LANES",
     "Cell",
     "Generators",
     "Lanes",
+    "Many",
     "Plain",
     "Portable",
     "Remote",
@@ -62,6 +63,7 @@ __all__ = [
     "apart",
     "arrays_in",
     "as_kernel",
+    "assign",
     "bind",
     "bit_length",
     "cell",
@@ -75,6 +77,7 @@ __all__ = [
     "lowest_one",
     "maximum",
     "minimum",
+    "pick",
     "registers",
     "reverse_bits",
     "scratch",

@@ -13,9 +13,11 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
+from numba.extending import lower_builtin, models, register_model, type_callable
 from numba.np.arrayobj import populate_array
 from numpy.typing import NDArray
 
+from tdgym.jit.bytecode import digest
 from tdgym.jit.cache import trusted_digest
 from tdgym.jit.generators import Generators
 from tdgym.jit.memory import Frozen, Scratch, Shaped, Small, Static, Variables, Word
@@ -51,6 +53,35 @@ class _Callee:
     function: Callable[..., Any]
 
 
+class Many(list[Any]):
+    """Owners of one layout, of which compiled code takes any with `pick`."""
+
+
+def pick(many: Many, i: int) -> Any:
+    return many[i]
+
+
+class _ManyType(types.Type):  # type: ignore[misc]
+    """The layout of `Many` too. Its value is the address of their tables, which lie in rows."""
+
+    def __init__(self, layout: Any, row: int) -> None:
+        self.layout, self.row = layout, row
+        super().__init__(f"many({digest(described(layout))})")
+
+
+register_model(_ManyType)(
+    lambda manager, kind: models.PrimitiveModel(manager, kind, ir.IntType(64))
+)
+type_callable(pick)(lambda context: lambda many, i: type_of(many.layout))
+
+
+@lower_builtin(pick, _ManyType, types.Integer)  # type: ignore[untyped-decorator]
+def _pick(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    kind, words = signature.args[0], builder.inttoptr(values[0], ir.IntType(64).as_pointer())
+    row = builder.gep(words, [builder.mul(values[1], values[1].type(kind.row))])
+    return Unpacker(context, builder, row).value(kind.layout)
+
+
 class Table:
     """An owner, written down.
 
@@ -69,6 +100,7 @@ class Table:
         self.translations: list[Translation] = []
         self.arrays: dict[int, NDArray[Any]] = {}
         self._exclusive, self._words = exclusive, list[int]()
+        self._kept: list[Any] = []
         self._met: dict[int, _Again] = {}
         self.layout = self._flatten(owner)
         self.words = np.array(self._words, np.int64)
@@ -90,6 +122,15 @@ class Table:
         if isinstance(value, Plain):
             self.translations.append(translation := Translation(value))
             return self._flatten(translation.value)
+        if isinstance(value, Many):
+            tables = [Table(owner) for owner in value]
+            if any(table.layout != tables[0].layout for table in tables):
+                raise ValueError("these owners differ in their layout")
+            rows = np.array([table.words for table in tables])
+            self._kept.append((rows, tables))
+            self._words.append(rows.ctypes.data)
+            self.translations += tables[0].translations
+            return _ManyType(tables[0].layout, rows.shape[1])
         if isinstance(value, Generators):
             return self._flatten(value.addresses)
         if inspect.isfunction(value):

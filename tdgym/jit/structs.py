@@ -8,6 +8,7 @@ from typing import Any
 from numba import types
 from numba.extending import (
     models,
+    overload,
     overload_method,
     register_jitable,
     register_model,
@@ -72,3 +73,20 @@ STRUCTS: dict[type, type] = {}
 
 def is_trusted(value: Any) -> bool:
     return type(value) in STRUCTS
+
+
+def assign(array: Any, value: Any) -> None:
+    """array[...] = value, for a number and an array of one, or for two arrays of one shape."""
+    array[...] = value
+
+
+@overload(assign, jit_options=OPTIONS, strict=False)  # type: ignore[untyped-decorator]
+def _assign(array: Any, value: Any) -> Any:
+    def number(array: Any, value: Any) -> None:
+        array[0] = value
+
+    def numbers(array: Any, value: Any) -> None:
+        for i in range(array.size):
+            array.flat[i] = value.flat[i]
+
+    return numbers if isinstance(value, types.Array) else number

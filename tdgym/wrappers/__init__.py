@@ -1,6 +1,7 @@
 """Feature encoders, as observation wrappers that work on any environment."""
 
 from tdgym.wrappers.action_rows import ActionRows
+from tdgym.wrappers.action_table import ActionTable
 from tdgym.wrappers.afterstate_features import AfterstateFeatures
 from tdgym.wrappers.clustering import Clustering
 from tdgym.wrappers.coarse_coding import CoarseCoding
@@ -21,6 +22,7 @@ from tdgym.wrappers.tile_coding import TileCoding
 __all__ = [
     "ENCODERS",
     "ActionRows",
+    "ActionTable",
     "AfterstateFeatures",
     "Clustering",
     "CoarseCoding",

@@ -63,7 +63,8 @@ def discrete_actions(env: Env) -> gym.spaces.Discrete[Any]:
     if not isinstance(env.action_space, gym.spaces.Discrete):
         raise ValueError(
             f"this needs a Discrete action space, not {env.action_space}: "
-            "discretise continuous actions with gymnasium.wrappers.DiscretizeAction"
+            "discretise continuous actions with tdgym.wrappers.ActionTable, or with "
+            "gymnasium.wrappers.DiscretizeAction"
         )
     checks.whole("the number of actions", env.action_space.n, high=MAX_ACTIONS)
     return env.action_space

@@ -16,7 +16,7 @@ import tdgym
 from tdgym import agents
 from tdgym.agents import TD, ExponentialDecay, GradientMC, LinearDecay, QLearning, Sarsa
 from tdgym.wrappers import FeatureTable, Fourier, StateAggregation, TileCoding
-from tests.helpers import assert_same, by_hand, car, in_python, slow, walk
+from tests.helpers import Spaces, assert_same, by_hand, car, in_python, slow, walk
 
 TWO = gym.spaces.Discrete(2)
 
@@ -178,7 +178,8 @@ class Idle(Sarsa):
 
 def patched():
     env = car()
-    env.unwrapped.step = env.unwrapped.step
+    step = env.unwrapped.step
+    env.unwrapped.step = lambda action: step(2)
     return env
 
 
@@ -193,7 +194,7 @@ def respaced(env, layer, **spaces):
     [
         (lambda: Sarsa(TransformReward(car(), abs)), "TransformReward"),
         (lambda: Sarsa(Steeper(car().env)), "Steeper"),
-        (lambda: Sarsa(TileCoding(gym.make("MountainCar-v0"))), "not one of tdgym's"),
+        (lambda: Sarsa(Spaces(TWO)), "not one of tdgym's"),
         (lambda: Sarsa(patched()), "has been replaced"),
         (lambda: Sarsa(respaced(car(), same, action_space=TWO)), "space of TileCoding"),
         (lambda: Sarsa(respaced(car(), same, observation_space=TWO)), "space of TileCoding"),

@@ -1,5 +1,7 @@
 """Learning from Gymnasium's vector environments."""
 
+import copy
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -7,10 +9,11 @@ from gymnasium.spaces import Discrete
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv
 
 import tdgym
-from tdgym import analysis
+from tdgym import agents, analysis
 from tdgym.agents import LSTD, TD, TDC, GradientMC, QLearning, Sarsa
-from tdgym.wrappers import Fourier, RadialBasis
+from tdgym.wrappers import Fourier, RadialBasis, vector
 from tests.helpers import assert_same, by_hand, car, walk
+from tests.own import mine
 
 every_mode = pytest.mark.parametrize("mode", list(AutoresetMode))
 
@@ -129,3 +132,35 @@ def test_assigning_weights_clears_every_lanes_traces():
     agent = Sarsa(SyncVectorEnv([car] * 4), seed=0).learn(2000)
     agent.weights = 0
     assert np.count_nonzero(agent.learn(4).weights) <= 4 * 8
+
+
+@pytest.mark.parametrize(
+    ("name", "mode", "make"),
+    [
+        ("tdgym/MountainCar-v0", "NextStep", lambda envs: Sarsa(envs, trace="dutch", seed=0)),
+        ("tdgym/MountainCar-v0", "Disabled", lambda envs: Sarsa(envs, seed=0)),
+        ("me/Gappy-v0", "SameStep", lambda envs: agents.NStepSarsa(envs, n=20, seed=0)),
+    ],
+)
+def test_our_vectors_are_learned_from_compiled_with_the_same_result(name, mode, make):
+    def envs():
+        made = gym.make_vec(name, 5, autoreset_mode=mode, max_episode_steps=37)
+        return vector.TileCoding(made) if "Car" in name else made
+
+    class Gappy(mine.Corridor):
+        def allow(self, state, legal):
+            legal[0] = state[0] % 3 != 1
+
+    Gappy.register("me/Gappy-v0", length=7)
+    compiled, python = make(envs()), make(gym.vector.VectorWrapper(envs()))
+    assert (compiled.loop.compiled, python.loop.compiled) == (True, False)
+    for steps in (333, 444):
+        assert_same(compiled.learn(steps), python.learn(steps))
+    twin = copy.deepcopy(compiled)
+    for agent in (compiled, python, twin):
+        agent.epsilon = lambda steps: 0.2  # which takes the Python loop
+        agent.learn(100).epsilon = 0.1
+        agent.learn(episodes=5)
+    assert_same(compiled, python)
+    assert_same(twin, python)
+    np.testing.assert_array_equal(compiled.env.unwrapped.states, python.env.unwrapped.states)

@@ -72,7 +72,9 @@ def evaluate(
             if thread:
                 stack.callback(discard, env := duplicate(env))
             team.append(
-                new_trials(env, new_chooser() if new_chooser else predict, explore, max_steps)
+                new_trials(
+                    env, new_chooser() if new_chooser else predict, explore, max_steps, not own
+                )
             )
         return _share(team, seeds, progress)
 

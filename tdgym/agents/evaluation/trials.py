@@ -13,8 +13,11 @@ from tdgym import checks, jit
 from tdgym.agents.evaluation.chooser import Actor, Chooser
 from tdgym.agents.evaluation.scores import Evaluation
 from tdgym.agents.learning import pacing
+from tdgym.envs.twins import Unlike
 from tdgym.splitmix import Random
-from tdgym.wrappers import compiled, layers
+from tdgym.wrappers import layers
+from tdgym.wrappers.compiled import Bridge
+from tdgym.wrappers.compiled.core import Limited, Unmasked, limited
 
 MAX_EPISODES, MOST_AT_ONCE = 10**7, 1024
 
@@ -89,7 +92,7 @@ class Place(jit.Variables):
 class Trials(NamedTuple):
     """The compiled loop, for playing."""
 
-    env: compiled.CompiledEnv
+    env: Limited
     actor: Actor
     random: Random  # the actor's
     explore: int
@@ -111,12 +114,12 @@ class Trials(NamedTuple):
                 env.reset(rng)
             total, terminated, truncated = self.returns[i], False, False
             while steps and not (terminated or truncated):
-                valid, action = self.actor.act(env.sensor.out, self.explore != 0)
+                valid, action = self.actor.act(env.out, self.explore != 0)
                 if not valid:
                     return False
                 reward, terminated, truncated = env.step(action, rng)
                 total, steps = total + reward, steps - 1
-            self.returns[i], self.lengths[i] = total, env.timer.elapsed
+            self.returns[i], self.lengths[i] = total, env.elapsed[0]
             self.truncated[i] = not terminated
             place.episode += terminated or truncated
         return True
@@ -125,12 +128,19 @@ class Trials(NamedTuple):
 class CompiledTrials:
     """Plays as `PythonTrials` would, by the environment's rules, and leaves it untouched."""
 
-    def __init__(self, env: layers.Env, chooser: Chooser, explore: bool, max_steps: int) -> None:
-        bridge, actor, self._inputs = compiled.Bridge(env), chooser.actor, chooser.inputs
-        game, greedy = bridge.masking(actor.x.legal), None if explore else chooser.greedy_rules(env)
-        if greedy:  # writing out the rows would take several times as long as choosing among them
-            game = bridge.compiled._replace(rules=greedy, sensor=compiled.Raw(game.state))
-        game.timer.limit = min(layers.time_limit(env), max_steps)
+    def __init__(
+        self, env: layers.Env, chooser: Chooser, explore: bool, max_steps: int, watched: bool
+    ) -> None:
+        bridge, actor, self._inputs = Bridge(env), chooser.actor, chooser.inputs
+        if bridge.records and watched:
+            raise Unlike("its record must have these episodes")
+        game = bridge.compiled(actor.x.legal, recording=False)
+        bridge.pull(started=False)
+        if greedy := None if explore else chooser.greedy_rules(env):
+            # Writing out the rows would take several times as long as choosing among them.
+            core = bridge.core.compiled
+            game = core._replace(out=core.state, rules=greedy, mask=Unmasked())
+        game = limited(game, min(layers.time_limit(env), max_steps))
         logs: Any = (np.zeros(MOST_AT_ONCE, kind) for kind in (np.uint64, float, np.int64, bool))
         parts = game, greedy or actor, actor.policy.random, explore, jit.Generators(MOST_AT_ONCE)
         self._trials, self._pace = Trials._make((*parts, *logs, Place())), pacing.Pace()
@@ -147,21 +157,24 @@ class CompiledTrials:
         while trials.place.episode < n:
             steps, started = self._pace.steps, time.monotonic()
             if not self._run(steps):
-                raise self._inputs.reject(trials.env.sensor.out)
+                raise self._inputs.reject(trials.env.out)
             if trials.place.episode < n:
                 self._pace.adjust(steps, time.monotonic() - started)
             out.returns[:], out.lengths[:] = trials.returns[:n], trials.lengths[:n]
             out.truncated[:] = trials.truncated[:n]
-            yield trials.env.timer.elapsed
+            yield int(trials.env.elapsed[0])
 
 
 def new_trials(
-    env: layers.Env, chooser: Chooser | Callable[..., Any], explore: bool, max_steps: int
+    env: layers.Env,
+    chooser: Chooser | Callable[..., Any],
+    explore: bool,
+    max_steps: int,
+    watched: bool,
 ) -> PythonTrials | CompiledTrials:
+    """An environment that is `watched` is the user's own, whose records they may read."""
     # Python functions set only the exploration and the fixed policies, which greedy play skips.
-    if isinstance(chooser, Chooser) and not (
-        (explore and chooser.consult) or compiled.obstacle(env)
-    ):
-        with suppress(jit.Uncompilable):
-            return CompiledTrials(env, chooser, explore, max_steps)
+    if isinstance(chooser, Chooser) and not (explore and chooser.consult):
+        with suppress(Unlike, jit.Uncompilable):
+            return CompiledTrials(env, chooser, explore, max_steps, watched)
     return PythonTrials(env, chooser, explore, max_steps)

@@ -109,7 +109,7 @@ class InTurn(NamedTuple):
 
     def give_way(self, x: Features, episode: Episode) -> None:
         for weights in self.traced:
-            weights.fold()  # so that the others see all that it has learned
+            weights.share()
         if episode.running:
             self.shift(-1.0, x, episode)
 

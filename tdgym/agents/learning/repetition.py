@@ -16,6 +16,7 @@ from tdgym.agents.learning.stepper import Stepper
 from tdgym.agents.policies.policy import LEARNING
 from tdgym.envs.copying import discard
 from tdgym.errors import DivergenceError
+from tdgym.wrappers.compiled import Bridge
 
 MAX_NUMBERS = 2**27
 BURST = 2**18  # steps, between looks at Ctrl-C
@@ -73,16 +74,15 @@ def on_copies(copy_for: Callable[[int], Any], stops: list[int], result: Runs) ->
 def in_place(stepper: Stepper, seed: int, stops: list[int], result: Runs) -> None:
     """Run an agent's own compiled loop, and put all that it changes back after each run."""
     rng, run = np.random.default_rng(0), 0
-    stepper.env.reset(seed=seed)
     stepper.abandon()
     stepper.allow(None)
     while run < len(result.returns):
         with pacing.interrupt_held() as interrupted, np.errstate(over="ignore", invalid="ignore"):
-            loop = CompiledLoop(stepper)
-            loop.bridge.pull()
+            loop = CompiledLoop(stepper, Bridge(stepper.env), recording=False)
+            loop.bridge.pull(started=False)
             loop.generators.seed(0, rng)
             training, status = loop.training, OK
-            changed = training.learner, training.masks, training.env.sensor
+            changed = training.learner, training.masks, training.env
             start = [(array, array.copy()) for array in jit.arrays_in(changed)]
             while run < len(result.returns) and status != FULL and not interrupted:
                 training.learner.policy.random.state[:], rng.bit_generator.state = streams(
@@ -93,7 +93,7 @@ def in_place(stepper: Stepper, seed: int, stops: list[int], result: Runs) -> Non
                     if status == FULL:
                         stepper.grow()
                     elif status > DIVERGED:
-                        raise stepper.inputs.reject(training.env.sensor.out)
+                        raise stepper.inputs.reject(training.env.out)
                 finally:
                     for array, first in start:
                         array[...] = first

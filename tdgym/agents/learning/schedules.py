@@ -152,12 +152,8 @@ class Scheduler:
     def __init__(
         self, name: str, check: Callable[[str, Any], float], clock: Clock, gain: float = 1.0
     ) -> None:
-        self.name, self.schedule, self._check, self._gain = (
-            name,
-            Schedule(Course(), clock),
-            check,
-            gain,
-        )
+        self.name, self._check, self._gain = name, check, gain
+        self.schedule = Schedule(Course(), clock)
         self.rate: Any = 0.0
 
     def set(self, rate: Any) -> None:

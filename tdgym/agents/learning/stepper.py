@@ -129,6 +129,29 @@ class Stepper(jit.Portable):
     ) -> None:
         if not self.acted:
             raise RuntimeError("observe() must follow act(): there is no action to learn about")
+        mark = self.watch.follow(self.mark)
+        if mark is None and not (terminated or truncated):
+            self.abandon()  # this observation did not follow from the action
+            return
+        try:
+            self.take(observation, reward, terminated, truncated, info, False)
+        finally:
+            if not self.acted:
+                self.seen, self.mark_before, self.mark = self._checked.tobytes(), self.mark, mark
+
+    def take(
+        self,
+        observation: Any,
+        reward: Any,
+        terminated: Any,
+        truncated: Any,
+        info: Info,
+        acting: bool = True,
+    ) -> int | None:
+        """Learn from a step that is known to follow. Returns the next action, counted from 0.
+
+        If it is `acting`, that stands for the next `act` too, and `settle` must come at the end.
+        """
         flat = self.inputs.one(observation)
         if type(reward) is not float:
             reward = checks.reward(reward)
@@ -137,10 +160,6 @@ class Stepper(jit.Portable):
             truncated = checks.flag("truncated", truncated)
         if info is not None and type(info) is not dict:
             info = _checked_info(info)
-        mark = self.watch.follow(self.mark)
-        if mark is None and not (terminated or truncated):
-            self.abandon()  # this observation did not follow from the action
-            return
         if self.consult:
             self.consult(None if terminated else observation, True)
         mask = info.get("action_mask") if info and not terminated else None
@@ -164,11 +183,16 @@ class Stepper(jit.Portable):
                 self.history.add(episode.total, episode.length)
         else:
             self.action = action
-        self.acted, self.info = False, info
-        self.seen, self._checked = flat.tobytes(), flat
-        self.mark_before, self.mark = self.mark, mark
+            if acting and mask is not None:
+                self.masks.note(flat, self.learner.x.legal)
+        self.acted, self.info, self._checked = False, info, flat
         if status:
             self.raise_divergence()
+        return self.action
+
+    def settle(self) -> None:
+        """Note where the environment stands, after steps that were only taken."""
+        self.seen, self.mark = self._checked.tobytes(), self.watch.mark()
 
     def _again(self, status: int, flat: NDArray[Any], reward: float, *endings: bool) -> Any:
         """Take a step that the kernel did not, or else say what is wrong with it."""

@@ -14,7 +14,8 @@ from tdgym.agents.learning.schedules import Scheduler
 from tdgym.agents.learning.stepper import Stepper
 from tdgym.agents.learning.vector_loop import VectorLoop
 from tdgym.envs.base import NEVER
-from tdgym.wrappers import compiled
+from tdgym.envs.twins import Unlike
+from tdgym.wrappers.compiled import Bridge
 from tdgym.wrappers.vectors import Vector
 
 
@@ -62,8 +63,8 @@ class Trainer:
     def loop(self, envs: Vector | None) -> Loop:
         """It compiles whatever it must to find out."""
         self._compiled = None
-        reason = "it is a vector environment" if envs else self._why_python()
-        if envs or reason:
+        reason = self._vector_loop(envs).compile(self._obstacle()) if envs else self._why_python()
+        if reason:
             reason = self.stepper.compile() or reason
         return Loop(reason is None, reason or "every layer of the environment is known")
 
@@ -104,12 +105,13 @@ class Trainer:
     def _why_python(self) -> str | None:
         """If there is no reason, the compiled loop is ready."""
         stepper = self.stepper
-        if reason := self._obstacle() or compiled.obstacle(stepper.env):
+        if reason := self._obstacle():
             return reason
         try:
-            if self._compiled is None or not self._compiled.bridge.reflects(stepper.env):
-                self._compiled = CompiledLoop(stepper)
-        except jit.Uncompilable as error:
+            bridge = Bridge(stepper.env)
+            if self._compiled is None or not self._compiled.bridge.is_like(bridge):
+                self._compiled = CompiledLoop(stepper, bridge)
+        except (Unlike, jit.Uncompilable) as error:
             return str(error)
         return None
 
@@ -127,17 +129,22 @@ class Trainer:
         if self._why_python() is None and self._compiled:
             return self._compiled
         stepper.ready()
-        return PythonLoop(agent, stepper)
+        return PythonLoop(agent if self._obstacle() else None, stepper)
 
     def _ready_vector(self, envs: Vector) -> VectorLoop:
         self.stepper.abandon()  # the others cannot see updates that its traces are holding back
+        loop = self._vector_loop(envs)
+        for stepper in loop.steppers:
+            stepper.consult = self.stepper.consult
+        if loop.compile(self._obstacle()):
+            loop.steppers[0].ready()
+        loop.ready(self._new_seed(), self._untouched)
+        return loop
+
+    def _vector_loop(self, envs: Vector) -> VectorLoop:
         if self.vector_loop is None or self.vector_loop.envs is not envs:
             steppers = [self._new_stepper() for _ in range(envs.num_envs)]
             self.vector_loop = VectorLoop(envs, steppers, self._alpha)
-        for stepper in self.vector_loop.steppers:
-            stepper.consult = self.stepper.consult
-        self.vector_loop.steppers[0].ready()
-        self.vector_loop.ready(self._new_seed(), self._untouched)
         return self.vector_loop
 
     def _new_seed(self) -> int:

@@ -10,14 +10,14 @@ from typing import Any, NoReturn
 import gymnasium as gym
 import numpy as np
 from gymnasium.spaces import Box, Discrete, MultiDiscrete
-from gymnasium.wrappers import NormalizeObservation, TimeLimit
+from gymnasium.wrappers import DiscretizeAction, NormalizeObservation, TimeLimit
 
 from tdgym import checks
 from tdgym.envs import TASKS
 from tdgym.envs.base import TaskEnv
 from tdgym.envs.task import Task
 from tdgym.errors import LoadError
-from tdgym.wrappers import ENCODERS, ActionRows, Encoder, layers
+from tdgym.wrappers import ENCODERS, ActionRows, ActionTable, Encoder, layers
 from tdgym.wrappers.single import StandIn
 
 type Description = dict[str, Any]
@@ -27,6 +27,7 @@ MOST_BOUNDS = 4096
 _ONLOOKERS = {"Wrapper", "Monitor", "RecordEpisodeStatistics", "RecordVideo"}
 _ONLOOKERS |= {"HumanRendering", "RenderCollection", "ActionMasker"}
 _LIBRARIES = {"tdgym", "gymnasium", "stable_baselines3", "sb3_contrib"}  # whose names those are
+_ACTIONS = {cls.__name__: cls for cls in (ActionTable, DiscretizeAction)}
 _NO_OPPONENT = "its opponent, or a wrapper, could not be saved: pass that environment as env="
 _ROLES = {
     gym.ObservationWrapper: "observes",
@@ -67,9 +68,11 @@ def _plain(value: Any, other: Any = lambda array: array.tolist()) -> Any:
 
 def _wrapper(layer: Any) -> Description:
     role = next((role for kind, role in _ROLES.items() if isinstance(layer, kind)), None)
-    settings = layer.settings if isinstance(layer, Encoder) else {}
+    settings = layer.settings if isinstance(layer, Encoder | ActionTable) else {}
     if isinstance(layer, TimeLimit):
         settings = {"max_episode_steps": layer._max_episode_steps}
+    elif isinstance(layer, DiscretizeAction):
+        settings = {"bins": layer.bins}
     elif isinstance(layer, NormalizeObservation):
         settings = vars(layer.obs_rms)
     elif role == "observes" and not isinstance(layer, Encoder):
@@ -126,6 +129,11 @@ def difference(env: layers.Env, description: Description) -> str | None:
         for key, value in other["settings"].items():
             if not _includes(setting := one["settings"].get(key), value):
                 return f"its {one['name']} has {key}={setting!r:.60}, not {value!r:.60}"
+    tables = [
+        [w["settings"] for w in d["wrappers"] if w["name"] in _ACTIONS] for d in (mine, description)
+    ]
+    if all(tables) and not _includes(*tables):
+        return f"its actions stand for {tables[0]!r:.80}, not {tables[1]!r:.80}"
     for part in ("observations", "actions"):
         if mine[part] != description[part]:
             return f"its {part} are {mine[part]!r:.100}, not {description[part]!r:.100}"
@@ -158,7 +166,7 @@ def rebuild(description: Description, name: str | None, render_mode: str | None)
     """The environment described, or the one that a user has named, in the encoders described."""
     wrappers = [w for w in description["wrappers"] if not _looks_on(w)]
     settings = description["settings"]
-    complete = all(w["name"] in (*ENCODERS, "TimeLimit") and not w["foreign"] for w in wrappers)
+    complete = all(_is_rebuilt(w) for w in wrappers)
     same, ours = name in (None, description["id"]), description["id"] in TASKS
     if needs := [code for w in wrappers for code in w.get("needs", ())]:
         raise LoadError(
@@ -186,16 +194,22 @@ def rebuild(description: Description, name: str | None, render_mode: str | None)
         limit = _limit(wrappers.pop(0)) if wrappers and wrappers[0]["name"] == "TimeLimit" else -1
         env = gym.make(description["id"], limit, render_mode=render_mode, **settings)
     else:
-        env, wrappers = gym.make(str(name), render_mode=render_mode), _observers(description)
+        env = gym.make(str(name), render_mode=render_mode)
+        wrappers = [w for w in wrappers if w["name"] != "TimeLimit"]
     for wrapper in wrappers:
         if wrapper["name"] == "TimeLimit":
             env = TimeLimit(env, _limit(wrapper))
             continue
         try:
-            env = ENCODERS[wrapper["name"]](env, **wrapper["settings"])
+            env = (ENCODERS | _ACTIONS)[wrapper["name"]](env, **wrapper["settings"])
         except ValueError as error:
             raise LoadError(f"its {wrapper['name']} does not fit {env}: {error}") from error
     return env
+
+
+def _is_rebuilt(wrapper: Description) -> bool:
+    chooses = wrapper["name"] in _ACTIONS and wrapper["settings"]
+    return bool(chooses or wrapper["name"] in (*ENCODERS, "TimeLimit")) and not wrapper["foreign"]
 
 
 def _is_registered(description: Description) -> bool:

@@ -206,6 +206,12 @@ class Weights(NamedTuple):
         self.account.n_live = n_live + (not self.listed[j])
         self.listed[j] = True
 
+    def share(self) -> None:
+        """Move all that has been learned into w, where those with other traces can see it."""
+        for n in range(self.account.n_live):
+            self.w[self.live[n]] += self.account.S * self.z[self.live[n]]
+        self.account.S = 0.0
+
     def fold(self) -> None:
         """Make w the weights and z the traces, and drop the traces that have faded."""
         c, S, kept = self.account.c, self.account.S, 0

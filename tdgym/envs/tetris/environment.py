@@ -80,6 +80,7 @@ class TetrisEnv(GameEnv):
 
     metadata = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 10}  # noqa: RUF012
     rules: Tetris
+    packs_observations = True
     width, height, overflow = Fixed[int](), Fixed[int](), Fixed[str]()
 
     def __init__(

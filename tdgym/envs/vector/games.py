@@ -33,6 +33,10 @@ class MaskedVectorEnv(TaskVectorEnv):
         infos["action_mask"] = self._masks.astype(np.int8)
         return observations, infos | {f"_{key}": np.ones(self.num_envs, bool) for key in infos}
 
+    def catch_up(self) -> None:
+        super().catch_up()
+        self._allow(self._masks)
+
     def _boards(self) -> tuple[Any, Infos]:
         return super()._look()
 

@@ -67,6 +67,15 @@ class TaskVectorEnv(jit.Portable, VectorEnv[Any, Any, Any]):
         """A copy of each environment's `state`, as rows."""
         return self._states.copy()
 
+    @property
+    def lockstep(self) -> Lockstep | None:
+        """All the rows, for a compiled loop to step, unless they differ in their settings."""
+        return self._runs[0] if len(self._runs) == 1 else None
+
+    def catch_up(self) -> None:
+        """Take note that such a loop has."""
+        self.trail.ticks += 1
+
     def reset(
         self,
         *,
