@@ -1,0 +1,89 @@
+"""`Sarsa.learn` on what users bring from Gymnasium: its tasks, its wrappers and vectors."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium import wrappers
+from gymnasium.envs.classic_control import MountainCarEnv
+from stable_baselines3.common.monitor import Monitor
+
+from benchmarks.report import rounded, table
+from benchmarks.timing import Work, measure
+from tdgym.agents import Sarsa
+from tdgym.wrappers import ActionTable, TileCoding, vector
+
+CAR, CART = "tdgym/MountainCar-v0", [2.4, 3.0, 0.21, 3.5]
+
+
+class Unknown(MountainCarEnv):
+    """A subclass has no twin."""
+
+
+def learning(env: Any, steps: int = 1_000_000) -> Work:
+    agent = Sarsa(env, seed=0)
+
+    def work() -> int:
+        return -agent.steps + agent.learn(steps).steps
+
+    return work
+
+
+def tiled(name: str, *arguments: Any, **settings: Any) -> Work:
+    return learning(TileCoding(gym.make(name), *arguments, **settings))
+
+
+def tasks() -> str:
+    torques = ActionTable(gym.make("Pendulum-v1"), [-2, 0, 2])
+    forces = wrappers.DiscretizeAction(gym.make("MountainCarContinuous-v0"), 3)
+    unknown = TileCoding(gym.make(gym.envs.registration.EnvSpec("Car", Unknown, None, False, 200)))
+    works = [
+        ("`MountainCar-v0`", tiled("MountainCar-v0"), 50),
+        ("`CartPole-v1`", tiled("CartPole-v1", low=[-end for end in CART], high=CART), 40),
+        ("`Acrobot-v1`", tiled("Acrobot-v1"), 7),
+        ("`Pendulum-v1`, 3 torques", learning(TileCoding(torques)), ""),
+        ("`MountainCarContinuous-v0`, 3 forces", learning(TileCoding(forces)), ""),
+        ("`FrozenLake8x8-v1`", learning(gym.make("FrozenLake8x8-v1")), 80),
+        ("`Taxi-v4`", learning(gym.make("Taxi-v4")), 50),
+        ("`Blackjack-v1`", learning(gym.make("Blackjack-v1")), 20),
+        ("a subclass of its car, in the Python loop", learning(unknown, 30_000), 0.7),
+    ]
+    rows = [[name, *map(rounded, measure(work)), str(target)] for name, work, target in works]
+    return table(["`Sarsa.learn` on", "Steps a second", "In G", "Target"], rows)
+
+
+def layers() -> str:
+    def under(inner: Any, outer: Any) -> Work:
+        return learning(TileCoding(outer(inner(gym.make(CAR)))))
+
+    def clipped(env: Any) -> Any:
+        return wrappers.ClipReward(env, -1, 1)
+
+    works = [
+        (
+            "`RecordEpisodeStatistics` and `ClipReward`",
+            under(wrappers.RecordEpisodeStatistics, clipped),
+            0.5,
+        ),
+        ("`Monitor` and `NormalizeReward`", under(Monitor, wrappers.NormalizeReward), 0.5),
+        (
+            "`FlattenObservation` and `RescaleObservation`",
+            under(
+                wrappers.FlattenObservation,
+                lambda env: wrappers.RescaleObservation(env, np.float32(0), np.float32(1)),
+            ),
+            0.5,
+        ),
+        *(
+            (f"a vector of {n}", learning(vector.TileCoding(gym.make_vec(CAR, n))), 0.3)
+            for n in (16, 64)
+        ),
+        ("a vector of 1,024", learning(vector.TileCoding(gym.make_vec(CAR, 1024))), ""),
+    ]
+    plain = measure(tiled(CAR))[1]
+    rows = [[name, f"{measure(work)[1] / plain:.2f}", str(target)] for name, work, target in works]
+    return table(["Our car, with", "Share of its plain speed", "Target"], rows)
+
+
+def main() -> None:
+    print(tasks(), layers(), sep="\n\n")
