@@ -9,12 +9,24 @@ import numpy as np
 from gymnasium.spaces import MultiBinary
 from joblib import Parallel, delayed
 
-from benchmarks.report import interval, table
+from benchmarks.report import interval, rounded, table
 from tdgym import agents, analysis
-from tdgym.wrappers import Fourier, Kanerva, RadialBasis, Rescale, StateAggregation, TileCoding
+from tdgym.wrappers import (
+    ActionTable,
+    Fourier,
+    Kanerva,
+    RadialBasis,
+    Rescale,
+    StateAggregation,
+    TileCoding,
+)
 
 SEEDS = range(300, 320)
 CAR, CART = "tdgym:tdgym/MountainCar-v0", np.array([2.4, 3.0, 0.21, 3.5])
+
+
+def plain(env: gym.Env[Any, Any]) -> gym.Env[Any, Any]:
+    return env
 
 
 def as_bits(env: gym.Env[Any, Any]) -> gym.Env[Any, Any]:
@@ -36,6 +48,7 @@ def kanerva_on_bits(env: gym.Env[Any, Any]) -> Kanerva:
 
 
 # The name, environment, encoder, steps and target of each run with default settings.
+POLE = partial(TileCoding, low=-CART, high=CART)
 CONTROL = [
     ("Gymnasium's car, tiles", "MountainCar-v0", TileCoding, 120_000, "-106"),
     ("car, tiles", CAR, TileCoding, 500_000, "-130"),
@@ -45,21 +58,40 @@ CONTROL = [
     ("car, Fourier order 7", CAR, partial(Fourier, order=7), 1_000_000, "-130"),
     ("car as 1,000 bits, Kanerva", CAR, kanerva_on_bits, 100_000, ""),
     ("puddle world, tiles", "tdgym:tdgym/PuddleWorld-v0", TileCoding, 500_000, ""),
-    ("CartPole, tiles", "CartPole-v1", partial(TileCoding, low=-CART, high=CART), 100_000, ""),
+    ("CartPole, tiles", "CartPole-v1", POLE, 100_000, ""),
     ("Acrobot, 4 tiles across", "Acrobot-v1", partial(TileCoding, tiles=4), 200_000, ""),
+]
+LONG = [
+    ("FrozenLake8x8", "FrozenLake8x8-v1", plain, "0.82"),
+    ("CliffWalkingSlippery", "CliffWalkingSlippery-v1", plain, "-75"),
+    ("Taxi", "Taxi-v4", plain, "7.3"),
+    ("CartPole, tiles", "CartPole-v1", POLE, "490"),
+    ("Acrobot, tiles", "Acrobot-v1", TileCoding, "-85"),
+    ("Gymnasium's car, tiles", "MountainCar-v0", TileCoding, ""),
+    *((f"car, Fourier order {n}", CAR, partial(Fourier, order=n), "-130") for n in range(3, 10)),
+]
+HELD_OUT = [
+    ("FrozenLake", "FrozenLake-v1", plain),
+    ("CliffWalking", "CliffWalking-v1", plain),
+    ("Blackjack", "Blackjack-v1", plain),
+    ("Pendulum, 3 torques, tiles", "Pendulum-v1", lambda e: TileCoding(ActionTable(e, [-2, 0, 2]))),
 ]
 
 
-def greedy(name: str, encoder: Callable[..., Any], steps: int, seed: int) -> float:
+def greedy(name: str, encoder: Callable[..., Any], steps: int, episodes: int, seed: int) -> float:
     agent = agents.Sarsa(encoder(gym.make(name)), seed=seed).learn(steps)
-    return float(agent.evaluate(50, seed, max_steps=1000).returns.mean())
+    return float(agent.evaluate(episodes, seed, max_steps=1000).returns.mean())
+
+
+def row(title: str, *run: Any) -> list[str]:
+    returns = Parallel(n_jobs=-1)(delayed(greedy)(*run, seed) for seed in SEEDS)
+    return [title, f"{run[2]:,}", interval(returns), rounded(np.median(returns), 4)]
 
 
 def control() -> str:
-    rows = []
-    for title, name, encoder, steps, target in CONTROL:
-        returns = Parallel(n_jobs=-1)(delayed(greedy)(name, encoder, steps, seed) for seed in SEEDS)
-        rows.append([title, f"{steps:,}", interval(returns), f"{np.median(returns):.1f}", target])
+    rows = [[*row(*run, 50), target] for *run, target in CONTROL]
+    rows += [[*row(*run, 2_000_000, 500), target] for *run, target in LONG]
+    rows += [[*row(*run, 2_000_000, 2000), "held out"] for run in HELD_OUT]
     return table(["Default Sarsa", "Steps", "Greedy return", "Median", "Target"], rows)
 
 

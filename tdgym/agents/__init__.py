@@ -8,7 +8,13 @@ from tdgym.agents.fields import Carried, Estimate, Given, Learned, Rate
 from tdgym.agents.learning.history import History
 from tdgym.agents.learning.learner import Step
 from tdgym.agents.learning.repetition import Runs
-from tdgym.agents.learning.schedules import Automatic, ExponentialDecay, HarmonicDecay, LinearDecay
+from tdgym.agents.learning.schedules import (
+    Automatic,
+    ExponentialDecay,
+    Fading,
+    HarmonicDecay,
+    LinearDecay,
+)
 from tdgym.agents.methods.afterstate_td import AfterstateTD
 from tdgym.agents.methods.emphatic_td import EmphaticTD
 from tdgym.agents.methods.expected_sarsa import ExpectedSarsa
@@ -57,6 +63,7 @@ __all__ = [
     "EvolutionStrategy",
     "ExpectedSarsa",
     "ExponentialDecay",
+    "Fading",
     "FittedQ",
     "Given",
     "GradientMC",

@@ -22,7 +22,7 @@ from tdgym.agents.learning.history import History
 from tdgym.agents.learning.learner import Step
 from tdgym.agents.learning.locking import between_bursts
 from tdgym.agents.learning.memory import Memory
-from tdgym.agents.learning.schedules import Automatic, Clock, Scheduler
+from tdgym.agents.learning.schedules import Automatic, Clock, Fading, Scheduler
 from tdgym.agents.learning.step_size import StepSize
 from tdgym.agents.learning.stepper import Info, Rule, Stepper
 from tdgym.agents.learning.training import Loop, Trainer
@@ -275,7 +275,7 @@ class Agent(Declaring, Player):
 
     def _resolve(self) -> None:
         """Put the usual values in place of any settings that are left to them."""
-        usual = defaults.usual(self.tuning, self._env, self._features, self._controls)
+        usual = defaults.usual(self.tuning, self._env, self._features)
         for name, setting in self._settings().items():
             if vars(self)[name] is None and not self._is_unused(name):
                 is_rate = isinstance(setting, fields.RateSetting)
@@ -338,7 +338,9 @@ class Agent(Declaring, Player):
         if name == "alpha":
             return self._step_size.shown(vars(self)[name])
         rate = vars(self)[name]
-        return self._schedulers[name].schedule.now() if isinstance(rate, Automatic) else rate
+        return (
+            self._schedulers[name].schedule.now() if isinstance(rate, Automatic | Fading) else rate
+        )
 
     def _set_field(self, name: str, value: Any) -> None:
         if not self._configured:

@@ -6,7 +6,7 @@ An agent takes them up once, as its settings, so that retuning never changes a s
 from dataclasses import dataclass
 from typing import Any
 
-from tdgym.agents.learning.schedules import Automatic
+from tdgym.agents.learning.schedules import Automatic, Fading
 from tdgym.agents.values.features import FeatureSpace
 from tdgym.wrappers import layers
 
@@ -31,9 +31,9 @@ class Tuning:
     plain_errors: bool = True
 
 
-CONTROL = Tuning(0.25, 2500, plain_errors=False)
+CONTROL = Tuning(0.25, 1000, lam=0.8, plain_errors=False)
 PREDICTION = Tuning(0.05, 1000, plain_errors=False)
-SARSA = Tuning(0.25, 2500)
+SARSA = Tuning(0.25, 1000, lam=0.8)
 TD = Tuning(0.05, 1000)
 LAMBDA_RETURN = Tuning(0.03, 1000)
 MONTE_CARLO = Tuning(0.003, 1000)
@@ -43,26 +43,28 @@ LEAST_SQUARES = Tuning(0.0, 1, lam=0.0, shares=False)
 NEURAL_TD = Tuning(0.06, 3000, lam=0.7, shares=False)
 NEURAL_SARSA = Tuning(0.06, 100_000, lam=0.7, shares=False)
 
-STEADY_STEPS_A_STATE = 100  # a step of prediction teaches a table about one state only
+STEADY_STEPS_A_CELL = 100  # a step teaches a table about one state, and a tiling about one tile
 STEADY_ON_BOARDS, STEADY_IN_TETRIS = 20_000, 1_000_000  # its values rise as long as play improves
-EPSILON = 0.1
-# Features that are nonzero everywhere wear optimism away, and random actions make traces noisy.
-GLOBAL_EPSILON, GLOBAL_LAM = 0.5, 0.8
+FADING_EPSILON = Fading(0.15, 70_000)
+# Where features are graded, and more so where they are nonzero everywhere, all the actions' weights
+# must go on fitting the same states. Otherwise their errors differ by more than their values do.
+GRADED_EPSILON, GLOBAL_EPSILON = 0.1, 0.5
 
 
-def usual(tuning: Tuning, env: layers.Env, features: FeatureSpace, control: bool) -> dict[str, Any]:
+def usual(tuning: Tuning, env: layers.Env, features: FeatureSpace) -> dict[str, Any]:
     """By the setting's name. Any other rate that is left to its default is like `alpha`."""
-    encoder, steady = layers.encoder(env), tuning.steady_steps
+    encoder = layers.encoder(env)
+    cells = features.size // ((encoder and encoder.most_active) or features.most_active)
+    steady = max(tuning.steady_steps, STEADY_STEPS_A_CELL * cells)
     local, afterstates = (encoder.local, encoder.afterstates) if encoder else (True, False)
     if afterstates:
         steady = STEADY_ON_BOARDS if local else STEADY_IN_TETRIS
-    if not control and features.is_table:
-        steady = max(steady, STEADY_STEPS_A_STATE * features.size)
+    epsilon = FADING_EPSILON if features.binary else GRADED_EPSILON if local else GLOBAL_EPSILON
     return {
         "alpha": Automatic(tuning.scale, steady),
         "gamma": layers.discount(env),
-        "lam": GLOBAL_LAM if control and not local else tuning.lam,
+        "lam": tuning.lam,
         "trace": "replacing" if features.binary else "dutch",
         # On afterstates the game's own chance explores, and a random move is ruinous.
-        "epsilon": 0.0 if afterstates else EPSILON if local else GLOBAL_EPSILON,
+        "epsilon": 0.0 if afterstates else epsilon,
     }

@@ -67,6 +67,7 @@ class Encoder(
     Attributes:
         step_sizes: If some features should learn more slowly, each one's share of the step size.
         least_square: What agents assume x · x can reach, until they have seen it higher.
+        most_active: How many features can be nonzero at once, if its space does not show that.
         local: Whether each feature covers only part of the space. If not, learning anywhere changes
             the values everywhere, untried actions stop looking good, and agents explore more.
         afterstates: Whether the features are of what each action leads to, in a game whose own
@@ -76,6 +77,7 @@ class Encoder(
 
     step_sizes: NDArray[np.float64] | None = None
     least_square: float = 1.0
+    most_active: int | None = None
     local: bool = True
     afterstates: bool = False
     parts: Sequence[Encoder] = ()

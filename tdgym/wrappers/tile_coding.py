@@ -125,6 +125,7 @@ class TileCoding(Encoder):
             hash_size=hash_size,
             dense=bool(dense),
         )
+        self.most_active = len(slots)
 
 
 def _numbering(

@@ -21,7 +21,7 @@ from tdgym.agents.evaluation.scores import Evaluation
 from tdgym.agents.evaluation.trials import MAX_EPISODES
 from tdgym.agents.learning import pacing
 from tdgym.agents.learning.history import History
-from tdgym.agents.learning.schedules import Automatic, Clock, Decay, Scheduler
+from tdgym.agents.learning.schedules import Automatic, Clock, Decay, Fading, Scheduler
 from tdgym.agents.player import Place, Player, bound
 from tdgym.agents.saving import description
 from tdgym.agents.saving.archive import Archive
@@ -315,7 +315,7 @@ class TDGammon(Settled, Player):
 
 
 def _set(scheduler: Scheduler, rate: float | Decay) -> None:
-    if callable(rate) or isinstance(rate, Automatic):
+    if callable(rate) or isinstance(rate, Automatic | Fading):
         raise ValueError(f"{scheduler.name} must be a number, or a schedule such as LinearDecay")
     scheduler.set(rate)
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple, NoReturn
 
 from tdgym import checks, jit
 
-CONSTANT, LINEAR, EXPONENTIAL, HARMONIC, AUTOMATIC = range(5)
+CONSTANT, LINEAR, EXPONENTIAL, HARMONIC, AUTOMATIC, FADING = range(6)
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,20 @@ class Automatic:
         vars(self).update(scale=scale, steady_steps=checks.whole("steady_steps", self.steady_steps))
 
 
-SCHEDULES = {cls.__name__: cls for cls in (LinearDecay, ExponentialDecay, HarmonicDecay, Automatic)}
+@dataclass(frozen=True)
+class Fading:
+    """`start` for `steady_steps`, and then falling as 1/t. This is what `epsilon` is by default."""
+
+    start: float
+    steady_steps: int
+
+    def __post_init__(self) -> None:
+        start = checks.not_negative("start", self.start)
+        vars(self).update(start=start, steady_steps=checks.whole("steady_steps", self.steady_steps))
+
+
+KINDS = LinearDecay, ExponentialDecay, HarmonicDecay, Automatic, Fading
+SCHEDULES = {cls.__name__: cls for cls in KINDS}
 
 
 @dataclass
@@ -80,7 +93,7 @@ class Unsaved:
 
 
 def to_json(setting: Any) -> Any:
-    if isinstance(setting, Decay | Automatic):
+    if isinstance(setting, KINDS):
         return {"kind": type(setting).__name__, **asdict(setting)}
     return {"kind": "function"} if callable(setting) else setting
 
@@ -130,6 +143,8 @@ class Schedule(NamedTuple):
         if course.shape == AUTOMATIC:
             rate = min(course.end, course.start / math.sqrt(max(done, 1.0)))
             return rate / self.clock.greatest_square
+        if course.shape == FADING:
+            return course.start / max(done, 1.0)
         if done >= 1:
             return course.end
         if course.shape == LINEAR:
@@ -161,6 +176,9 @@ class Scheduler:
         if isinstance(rate, Automatic):
             course.start = course.end = self._check(self.name, rate.scale) / self._gain
             course.shape, course.length, course.in_episodes = AUTOMATIC, rate.steady_steps, False
+        elif isinstance(rate, Fading):
+            course.start, course.length = self._check(self.name, rate.start), rate.steady_steps
+            course.shape, course.in_episodes = FADING, False
         elif isinstance(rate, Decay):
             course.start, course.end = (self._check(self.name, at) for at in (rate.start, rate.end))
             course.shape, course.in_episodes = rate.shape, rate.steps is None

@@ -10,6 +10,7 @@ so a step changes only c, g, S and the active entries. `fold` settles the accoun
 far enough from 1 to cost precision.
 """
 
+import gc
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -23,6 +24,7 @@ from tdgym.agents.values.indices import check_action, check_entry
 FOLD_BELOW, FOLD_ABOVE = 1e-6, 1e5
 RESCALE_BELOW = 1e-200
 NEGLIGIBLE = 1e-12
+LARGE = 2**22  # weights
 
 
 class Values(Protocol):
@@ -208,8 +210,10 @@ class Weights(NamedTuple):
 
     def share(self) -> None:
         """Move all that has been learned into w, where those with other traces can see it."""
+        S = self.account.S
         for n in range(self.account.n_live):
-            self.w[self.live[n]] += self.account.S * self.z[self.live[n]]
+            j = self.live[n]
+            self.w[j] += S * self.z[j]
         self.account.S = 0.0
 
     def fold(self) -> None:
@@ -302,6 +306,8 @@ class Weights(NamedTuple):
 
 def zeros(size: int, n_actions: int = 1, per_feature: int = 0, offsets: bool = False) -> Weights:
     """So many weights, all zero."""
+    if size >= LARGE:  # agents hold cycles, so that in a loop of runs the dead ones would pile up
+        gc.collect()
     return Weights(
         w=np.zeros(size),
         scaling=Scale(g=1.0, inverse=1.0),
