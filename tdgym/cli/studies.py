@@ -32,8 +32,7 @@ def compare(
     """Compare our agents with Stable-Baselines3's. The same command resumes."""
     from tdgym.experiments import comparisons, own
 
-    for module in imports or ():
-        own.load(module)
+    own.load(*imports or ())
     names = None if agents is None else agents.replace(",", " ").split()
     with stoppable():
         result = comparisons.compare(
@@ -59,8 +58,7 @@ def sweep(
     """Run a grid of settings on several seeds. The same command resumes."""
     from tdgym.experiments import own, sweeps
 
-    for module in imports or ():
-        own.load(module)
+    own.load(*imports or ())
     with stoppable():
         result = sweeps.sweep(
             file, out, workers=workers, scheduler=scheduler, progress=True, remark=remark

@@ -9,6 +9,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Self
 
+import gymnasium as gym
+
 from tdgym.agents import Agent
 from tdgym.agents.saving.subclasses import descendants
 from tdgym.wrappers import Encoder
@@ -28,13 +30,14 @@ class Named(str):
         return name
 
 
-def load(module: str) -> None:
-    """Import a module that a user names, which may be in the current folder."""
-    if module.endswith(".py") or not re.fullmatch(r"[\w-]+(\.[\w-]+)*", module):
-        raise ValueError(f"{module!r:.80} is not a module's name: for ./mine.py, give mine")
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
-    _IMPORTED[module] = import_module(module)
+def load(*modules: str) -> None:
+    """Import the modules that a user names, which may be in the current folder."""
+    for module in modules:
+        if module.endswith(".py") or not re.fullmatch(r"[\w-]+(\.[\w-]+)*", module):
+            raise ValueError(f"{module!r:.80} is not a module's name: for ./mine.py, give mine")
+        if str(Path.cwd()) not in sys.path:
+            sys.path.append(str(Path.cwd()))
+        _IMPORTED[module] = import_module(module)
 
 
 def agents() -> dict[str, Any]:
@@ -44,6 +47,12 @@ def agents() -> dict[str, Any]:
 
 def encoders() -> dict[str, Any]:
     return functions() | {cls.__name__: cls for cls in descendants(Encoder)}
+
+
+def wrappers() -> dict[str, Any]:
+    """Those that the modules which have been asked for hold, and their functions."""
+    classes = [pair for m in _IMPORTED.values() for pair in inspect.getmembers(m, inspect.isclass)]
+    return functions() | {name: cls for name, cls in classes if issubclass(cls, gym.Wrapper)}
 
 
 def functions() -> dict[str, Any]:

@@ -13,19 +13,20 @@ import numpy as np
 from tdgym import checks
 from tdgym.agents import AGENTS, GAME_PLAYERS
 from tdgym.agents.evaluation.trials import MAX_EPISODES
-from tdgym.agents.learning.schedules import Automatic, Decay, to_json
+from tdgym.agents.learning.schedules import KINDS, to_json
 from tdgym.envs.base import NEVER
 from tdgym.envs.tetris.feature_sets import FEATURES, SETS
 from tdgym.experiments import own
 from tdgym.experiments.ledger import Plan
 from tdgym.experiments.own import Named
+from tdgym.experiments.sweeps.trial import WRAPPERS
 from tdgym.wrappers import ENCODERS
 
 MAX_BYTES, MAX_POINTS, MAX_RUNS = 2**20, 10_000, 1_000_000
 PARTS = "env", "encoder", "agent"
 BUDGETS = "steps", "episodes", "iterations"
 MEASURES = "training", "evaluation", "value_error"
-KEYS = *PARTS, *BUDGETS, "seeds", "measure", "evaluation", "settings", "grid"
+KEYS = *PARTS, "wrappers", *BUDGETS, "seeds", "measure", "evaluation", "settings", "grid"
 
 
 def contents(path: Path) -> dict[str, Any]:
@@ -64,6 +65,9 @@ def plan(given: Mapping[str, Any]) -> Plan:
     for table in (fixed, grid):
         table |= {name: _defined(name, value) for name, value in table.items()}
 
+    if "wrappers" in given:
+        fixed["wrappers"] = _wrappers(given["wrappers"])
+
     budget = {unit: checks.whole(unit, given[unit]) for unit in BUDGETS if unit in given}
     if len(budget) != 1:
         raise ValueError("a sweep needs exactly one of steps, episodes and iterations at the top")
@@ -88,6 +92,7 @@ def plan(given: Mapping[str, Any]) -> Plan:
 _NAMES: dict[str, Any] = {
     "agent": (AGENTS | GAME_PLAYERS, own.agents),
     "encoder": (ENCODERS, own.encoders),
+    "wrappers": (WRAPPERS, own.wrappers),
     "encoder.features": ([*SETS, *FEATURES], own.functions),
 }
 _EXAMPLES = {"env": "tdgym/MountainCar-v0", "agent": "Sarsa"}
@@ -102,7 +107,7 @@ def _plain(value: Any) -> Any:
         return list(map(_plain, value))
     if value is None or isinstance(value, str | int | float):
         return value
-    if isinstance(value, Decay | Automatic):
+    if isinstance(value, KINDS):
         return {key: one for key, one in to_json(value).items() if one is not None}
     if callable(value):
         return Named.of(value)
@@ -119,6 +124,18 @@ def _defined(key: str, value: Any) -> Any:
     if isinstance(value, str) and value not in ours and value in (own_names := defined()):
         return Named.of(own_names[value])
     return value
+
+
+def _wrappers(given: Any) -> list[dict[str, Any]]:
+    """Each as a table of its `name` and its arguments."""
+    listed = given if isinstance(given, list) else [given]
+    tables = [one if isinstance(one, dict) else {"name": one} for one in listed]
+    for table in (table for table in tables if not isinstance(table.get("name"), str)):
+        raise ValueError(
+            'each of the wrappers is a name, or a table such as { name = "ClipReward", '
+            f"min_reward = -1 }}, unlike {table.get('name', table)!r:.80}"
+        )
+    return [table | {"name": _defined("wrappers", table["name"])} for table in tables]
 
 
 def _table(given: dict[str, Any], title: str) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from typing import Any, Self
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 
+import tdgym.wrappers
 from tdgym import analysis, checks
 from tdgym.agents import AGENTS, GAME_PLAYERS, Agent
 from tdgym.agents.learning.schedules import SCHEDULES, to_json
@@ -23,6 +24,9 @@ from tdgym.experiments.registered import creator_of, spec_of
 from tdgym.wrappers import ENCODERS
 
 LEARNERS: dict[str, Any] = {n: c for n, c in (AGENTS | GAME_PLAYERS).items() if hasattr(c, "learn")}
+# The module of each, since some of Gymnasium's import other libraries when they are looked up.
+WRAPPERS = {name: gym.wrappers for name in gym.wrappers.__all__ if name[0].isupper()}
+WRAPPERS["ActionTable"] = tdgym.wrappers
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,7 @@ class Trial:
 
     spec: EnvSpec
     env_arguments: dict[str, Any]
+    wrappers: list[tuple[Any, dict[str, Any]]]
     encoder: Any
     encoder_settings: dict[str, Any]
     agent: Any
@@ -45,6 +50,7 @@ class Trial:
         """The trial of a point, once its agent has been built, so that no run is refused later."""
         settings = plan["settings"] | point
         spec, encoder = spec_of(settings.pop("env")), settings.pop("encoder", None)
+        wrappers = [_wrapper(**table) for table in settings.pop("wrappers", ())]
         agent = _found("agent", label := settings.pop("agent"), LEARNERS)
         if agent not in LEARNERS.values() and not (
             isinstance(agent, type) and issubclass(agent, Agent)
@@ -72,7 +78,7 @@ class Trial:
         _check_names(f"{label}.learn", plan["budget"], agent.learn)
 
         settings = {name: _schedule(name, value) for name, value in settings.items()}
-        parts = spec, env_arguments, encoder, encoder_settings, agent, settings
+        parts = spec, env_arguments, wrappers, encoder, encoder_settings, agent, settings
         trial = cls(*parts, plan["budget"], plan["measure"], plan["evaluation"])
         try:
             learner = trial.build(0)
@@ -90,6 +96,8 @@ class Trial:
 
     def build(self, seed: int) -> Any:
         env = gym.make(self.spec, **self.env_arguments)
+        for wrapper, arguments in self.wrappers:
+            env = wrapper(env, **arguments)
         if self.encoder:
             env = self.encoder(env, **self.encoder_settings)
         return self.agent(env, seed=seed, **self.settings)
@@ -101,24 +109,12 @@ class Trial:
             try:
                 score = self._score(agent.learn(**self.budget, **alone))
             except DivergenceError:
-                return {"status": "diverged", "score": None, "steps": agent.steps}
-            except (
-                ValueError,
-                ArithmeticError,
-                IndexError,
-            ) as error:  # another try would repeat it
-                return {
-                    "status": "failed",
-                    "score": None,
-                    "steps": agent.steps,
-                    "cause": str(error),
-                }
-        status = "finished" if math.isfinite(score) else "unmeasured"
-        return {
-            "status": status,
-            "score": score if math.isfinite(score) else None,
-            "steps": agent.steps,
-        }
+                return _result("diverged", agent)
+            except (ValueError, ArithmeticError, IndexError) as error:  # a retry would repeat it
+                return _result("failed", agent) | {"cause": str(error)}
+        if not math.isfinite(score):
+            return _result("unmeasured", agent)
+        return _result("finished", agent, score)
 
     def _score(self, agent: Any) -> float:
         if self.measure == "value_error":
@@ -128,8 +124,23 @@ class Trial:
         return float(agent.history.returns.mean()) if len(agent.history) else math.nan
 
 
+def _result(status: str, agent: Any, score: float | None = None) -> dict[str, Any]:
+    return {"status": status, "score": score, "steps": agent.steps}
+
+
 def _found(part: str, name: Any, ours: dict[str, Any]) -> Any:
     return name.code if isinstance(name, own.Named) else ours[checks.one_of(part, name, ours)]
+
+
+def _wrapper(name: Any, **arguments: Any) -> tuple[Any, dict[str, Any]]:
+    found = _found("a wrapper", name, WRAPPERS)
+    wrapper = found if isinstance(name, own.Named) else getattr(found, name)
+    _check_names(name, arguments, wrapper)
+    usual = _defaults(wrapper)
+    return wrapper, {
+        key: _like(f"{name}'s {key}", own.unnamed(value), usual.get(key))
+        for key, value in arguments.items()
+    }
 
 
 def _take(settings: dict[str, Any], part: str) -> dict[str, Any]:
