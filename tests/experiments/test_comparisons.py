@@ -1,16 +1,19 @@
+from dataclasses import replace
 from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 import pytest
+from gymnasium.envs.classic_control import CartPoleEnv
 from scipy import stats
 
 import tdgym
 from tdgym.agents import Sarsa
 from tdgym.cli import main
-from tdgym.experiments.comparisons import baselines, contests
+from tdgym.experiments.comparisons import baselines, contests, ours
 from tdgym.experiments.comparisons.report import bootstrap
-from tdgym.experiments.comparisons.terms import RAW, Scorecard
+from tdgym.experiments.comparisons.terms import Scorecard
+from tdgym.experiments.setups import RAW
 from tdgym.wrappers import TileCoding
 from tests.helpers import slow
 
@@ -30,6 +33,11 @@ def quickly(tmp_path, monkeypatch):
         ("random-walk", {"TD", "PPO", "A2C"}),
         slow("tetris", {"AfterstateTD", "MaskablePPO"}),
         slow("backgammon", {"AfterstateTD", "MaskablePPO"}),
+        ("Pendulum-v1", {"Sarsa", "TD3"}),
+        slow("Pendulum-v1", {"PPO", "A2C"}),
+        slow("MountainCarContinuous-v0", {"SAC", "PPO", "A2C"}),
+        slow("CartPole-v1", {"DQN", "PPO", "A2C"}),
+        slow("Acrobot-v1", {"DQN", "PPO", "A2C"}),
         slow("Blackjack-v1", {"Sarsa", "DQN"}),
     ],
 )
@@ -67,25 +75,53 @@ def test_both_sides_play_the_same_episodes(task):
 
 def test_the_zoo_settings_reach_sb3_at_their_own_budgets_too():
     contest = contests.contest(contests.named("MountainCar-v0"), None)
-    raw = {(one.agent, one.steps): one for one in contest.entrants if one.features == RAW}
-    assert {key for key in raw if key[1] != 120_000} == {("PPO", 10**6), ("A2C", 10**6)}
-    dqn, ppo = (baselines._model(contest, raw[name, 120_000], 0) for name in ("DQN", "PPO"))
+    raw = {one.agent: one for one in contest.entrants if one.features == RAW}
+    assert [raw[name].steps for name in ("DQN", "PPO", "A2C")] == [120_000, 10**6, 10**6]
+    dqn, ppo = (baselines._model(contest, raw[name], 0) for name in ("DQN", "PPO"))
     assert (dqn.gamma, dqn.gradient_steps, dqn.policy.net_arch) == (0.98, 8, [256, 256])
     assert (ppo.n_envs, ppo.n_steps, ppo.get_vec_normalize_env().norm_obs) == (16, 16, True)
-    assert {
-        one.origin for one in contests.contest(contests.named("CartPole-v1"), None).entrants
-    } == {"defaults"}
+    contest = contests.contest(contests.named("CartPole-v1"), None)
+    ppo = baselines._model(contest, contest.entrants[-2], 0)
+    assert (ppo.lr_schedule(1), ppo.clip_range(0.5)) == (0.001, 0.1)
+
+
+def test_one_row_steps_the_real_environment_to_the_same_score(monkeypatch):
+    step, steps = CartPoleEnv.step, []
+    monkeypatch.setattr(CartPoleEnv, "step", lambda *given: steps.append(1) or step(*given))
+    contest = contests.contest(contests.named("CartPole-v1"), 9000)
+    scores, counts = [], []
+    for entrant in contest.entrants[:2]:
+        steps.clear()
+        scores.append(ours.run(replace(contest, episodes=1), entrant, 0)["points"][0]["score"])
+        counts.append(len(steps))
+    assert scores[0] == scores[1]
+    assert counts[0] < 1000 < 9000 < counts[1]
+
+
+def test_a_rates_interval_is_within_0_and_1():
+    result = tdgym.compare(
+        "FrozenLake-v1", steps=30_000, seeds=2, episodes=3, agents="Sarsa", workers=1
+    )
+    scores, (row,) = np.array([row["score"] for row in result.rows]), result.summary
+    assert bootstrap(scores)[2] > 1
+    assert (row["low"], row["high"]) == (0, 1)
 
 
 @pytest.mark.parametrize("task", ["CartPole-v1", "Acrobot-v1", "puddle-world"])
 def test_any_box_gets_tiles_that_a_network_can_take(task):
     contest = contests.contest(contests.named(task), None)
-    assert 100 < contest.make(contest.entrants[0].features).observation_space.nvec.sum() <= 5000
+    assert (
+        100
+        < contest.make(
+            next(e for e in contest.entrants if e.origin == "defaults").features
+        ).observation_space.nvec.sum()
+        <= 5000
+    )
 
 
 def test_time_spent_in_evaluation_is_not_counted(monkeypatch):
     monkeypatch.setattr("time.process_time", iter([0, 1, 50, 52, 90]).__next__)
-    card = Scorecard(lambda: (0, 0))
+    card = Scorecard(lambda: {"score": 0})
     card.mark(1), card.mark(2)
     assert [point["cpu_seconds"] for point in card.points] == [1, 3]
 
@@ -107,7 +143,6 @@ def test_the_intervals_of_few_seeds_cover_the_truth(seeds):
     ("line", "cause"),
     [
         ("tetriss", "did you mean 'tetris'"),
-        ("Pendulum-v1", "Discrete action space"),
         ("tetris --agents MaskedPPO", "did you mean 'MaskablePPO'"),
     ],
 )

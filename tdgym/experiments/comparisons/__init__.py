@@ -36,8 +36,8 @@ def compare(
     Args:
         task: "mountain-car", "random-walk", "tetris", "backgammon", or any registered id.
         out: The folder. By default `runs/compare-TASK-N`, the first that is free or holds this.
-        steps: Everyone's budget. Below the task's usual one, the longer runs at the budgets that
-            agents were tuned for are left out.
+        steps: Everyone's budget. By default, an agent whose settings were tuned for a budget
+            has that.
         seeds: How many, or a list.
         episodes: How many each evaluation plays.
         agents: Those of these names, such as ["Sarsa", "DQN"], or classes of your own.
@@ -76,7 +76,7 @@ def _name(agent: str | type) -> str:
         if not issubclass(agent, Agent):
             raise ValueError(f"{agent.__name__} must be a subclass of Control or Prediction")
         return agent.__name__ if agent in AGENTS.values() else Named.of(agent)
-    defined = {} if agent in (*AGENTS, *contests.ZOO) else own.agents()
+    defined = {} if agent in (*AGENTS, *contests.BASELINES) else own.agents()
     return Named.of(defined[agent]) if agent in defined else agent
 
 

@@ -1,5 +1,7 @@
 """A run of one of Stable-Baselines3's agents in a comparison."""
 
+import copy
+import warnings
 from collections.abc import Callable
 from contextlib import closing
 from typing import Any
@@ -12,25 +14,27 @@ from tdgym.agents.evaluation.scores import Evaluation
 from tdgym.agents.evaluation.trials import episode_seeds
 from tdgym.analysis.model import observations
 from tdgym.errors import needing
-from tdgym.experiments.comparisons.terms import RAW, Contest, Entrant, Score, Scorecard
+from tdgym.experiments.comparisons.terms import Contest, Entrant, Score, Scorecard, score_of
+from tdgym.experiments.setups import RAW
 from tdgym.wrappers.sb3 import SB3VecEnv
 
 with needing("sb3"):
     import torch
     from sb3_contrib import MaskablePPO
-    from stable_baselines3 import A2C, DQN, PPO
+    from stable_baselines3 import A2C, DQN, PPO, SAC, TD3
     from stable_baselines3.common.logger import Logger
+    from stable_baselines3.common.noise import NormalActionNoise
+    from stable_baselines3.common.utils import LinearSchedule
     from stable_baselines3.common.vec_env import VecNormalize
 
-ALGORITHMS: dict[str, Any] = {cls.__name__: cls for cls in (DQN, PPO, A2C, MaskablePPO)}
+ALGORITHMS: dict[str, Any] = {cls.__name__: cls for cls in (DQN, PPO, A2C, MaskablePPO, SAC, TD3)}
 
 
 def run(contest: Contest, entrant: Entrant, seed: int) -> dict[str, Any]:
     def judge() -> Score:
         if contest.measure == "value error":
-            return _value_error(contest, entrant, model), 0
-        result = play(choose, arena, seed, contest.max_steps)
-        return result.returns.mean(), int(result.truncated.sum())
+            return {"score": _value_error(contest, entrant, model), "cut_short": 0}
+        return score_of(play(choose, arena, seed, contest.max_steps))
 
     def choose(seen: Any, infos: dict[str, Any]) -> Any:
         normaliser = model.get_vec_normalize_env()
@@ -48,7 +52,8 @@ def run(contest: Contest, entrant: Entrant, seed: int) -> dict[str, Any]:
     torch.set_num_threads(1)  # more would spin, and add to its CPU time
     with closing(_model(contest, entrant, seed).env) as rehearsal:  # to import and to compile
         rehearsal.reset()
-        rehearsal.step(np.zeros(rehearsal.num_envs, np.int64))
+        space = rehearsal.action_space
+        rehearsal.step(np.zeros((rehearsal.num_envs, *space.shape), space.dtype))
     with closing(contest.make_vec(entrant.features, contest.episodes)) as arena:
         card, model = Scorecard(judge), _model(contest, entrant, seed)
         try:
@@ -86,18 +91,29 @@ def play(
 
 
 def _model(contest: Contest, entrant: Entrant, seed: int) -> Any:
-    settings = dict(entrant.settings)
+    settings = {name: _setting(one) for name, one in copy.deepcopy(entrant.settings).items()}
     envs: Any = SB3VecEnv(contest.make_vec(entrant.features, settings.pop("n_envs", 1)))
     if settings.pop("normalize", False):
-        envs = VecNormalize(envs, norm_obs=isinstance(envs.observation_space, gym.spaces.Box))
+        boxed = isinstance(envs.observation_space, gym.spaces.Box)
+        envs = VecNormalize(envs, norm_obs=boxed, gamma=settings.get("gamma", 0.99))
+    if deviation := settings.pop("noise_std", None):
+        zeros = np.zeros(envs.action_space.shape)
+        settings["action_noise"] = NormalActionNoise(zeros, zeros + deviation)
     policy = (
         "MultiInputPolicy" if isinstance(envs.observation_space, gym.spaces.Dict) else "MlpPolicy"
     )
-    if entrant.agent == "DQN":  # it need hold no more than it will see
+    if entrant.agent in ("DQN", "SAC", "TD3"):  # it need hold no more than it will see
         settings.setdefault("buffer_size", min(entrant.steps, 1_000_000))
-    model = ALGORITHMS[entrant.agent](policy, envs, seed=seed, device="cpu", **settings)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "You have specified a mini-batch size")  # the Zoo has
+        model = ALGORITHMS[entrant.agent](policy, envs, seed=seed, device="cpu", **settings)
     model.set_logger(Logger(None, []))  # the default one leaves a folder behind
     return model
+
+
+def _setting(given: Any) -> Any:
+    falls = isinstance(given, dict) and "falls_from" in given
+    return LinearSchedule(given["falls_from"], 0.0, 1.0) if falls else given
 
 
 def _is_finite(model: Any) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import combinations
 from typing import Any
 
 import gymnasium as gym
@@ -11,11 +10,14 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, OneOf, Tuple
 
 from tdgym.agents import LinearDecay
-from tdgym.experiments.comparisons.terms import RAW, Contest, Entrant, Features
+from tdgym.experiments import setups
+from tdgym.experiments.comparisons.terms import Contest, Entrant
+from tdgym.experiments.comparisons.zoo import ZOO
 from tdgym.experiments.own import Named, load
+from tdgym.experiments.recipes import RECIPES
 from tdgym.experiments.registered import spec_of
+from tdgym.experiments.setups import RAW, Features
 from tdgym.wrappers import layers
-from tdgym.wrappers.bounds import ABSURD
 
 NAMES = {
     "mountain-car": "tdgym/MountainCar-v0",
@@ -25,18 +27,9 @@ NAMES = {
     "backgammon": "tdgym/Backgammon-v0",
 }
 USUAL_STEPS, CAR_STEPS = 100_000, 120_000
-MOST_TILED = 256  # dimensions
-
-# RL Baselines3 Zoo's budgets and settings for MountainCar-v0.
-_ON_POLICY = {"n_envs": 16, "normalize": True, "ent_coef": 0.0}
-_DQN = {"learning_rate": 4e-3, "batch_size": 128, "buffer_size": 10_000, "learning_starts": 1000}
-_DQN |= {"gamma": 0.98, "target_update_interval": 600, "train_freq": 16, "gradient_steps": 8}
-_DQN |= {"exploration_fraction": 0.2, "exploration_final_eps": 0.07}
-ZOO: dict[str, tuple[int, dict[str, Any]]] = {
-    "DQN": (120_000, {**_DQN, "policy_kwargs": {"net_arch": [256, 256]}}),
-    "PPO": (10**6, _ON_POLICY | {"n_steps": 16, "gae_lambda": 0.98, "gamma": 0.99, "n_epochs": 4}),
-    "A2C": (10**6, _ON_POLICY),
-}
+OUR_GAME = "Our defaults were tuned on this task, and SB3's were not."
+PARTLY_TUNED = "This is one of the tasks on which our defaults were tuned."
+BASELINES = "DQN", "PPO", "A2C", "MaskablePPO", "SAC", "TD3"
 
 TILES = Features("tiles", "TileCoding")
 FINE_TILES = Features("fine tiles", "TileCoding", {"tiles": 14})
@@ -56,18 +49,40 @@ def contest(spec: EnvSpec, steps: int | None) -> Contest:
 
 
 def _car(spec: EnvSpec, asked: int | None) -> Contest:
-    steps = asked or CAR_STEPS
+    steps, zoo = asked or CAR_STEPS, ZOO["MountainCar-v0"]
     entrants = [
         Entrant("Sarsa", FINE_TILES, steps, _tuned_sarsa(steps), "tuned"),
         Entrant("Sarsa", TILES, steps),
         Entrant("QLearning", TILES, steps),
         Entrant("Sarsa", RAW, steps),
     ]
-    for agent, (tuned_for, settings) in ZOO.items():
-        entrants += [Entrant(agent, x, steps, settings, "RL Zoo") for x in (RAW, TILES)]
-        if CAR_STEPS <= steps != tuned_for:
-            entrants.append(Entrant(agent, RAW, tuned_for, settings, "RL Zoo"))
-    return Contest(spec, steps, entrants, max_steps=1000)
+    if spec.id in RECIPES:
+        entrants = _beside_zoo(spec, entrants, asked)
+    for agent, (tuned_for, settings) in zoo.items():
+        entrants.append(Entrant(agent, RAW, asked or tuned_for, settings, "RL Zoo"))
+        entrants.append(Entrant(agent, TILES, steps, settings, "RL Zoo"))
+    note = "The Zoo's settings are for raw observations of MountainCar-v0. " + PARTLY_TUNED
+    return Contest(spec, steps, entrants, max_steps=1000, note=note)
+
+
+def _classic(spec: EnvSpec, asked: int | None) -> Contest:
+    steps = asked or USUAL_STEPS
+    with gym.make(spec) as env:
+        tiles = setups.tiles(env) or RAW
+    entrants = _beside_zoo(spec, [Entrant(a, tiles, steps) for a in ("Sarsa", "QLearning")], asked)
+    for agent, (tuned_for, settings) in ZOO[spec.id].items():
+        entrants.append(Entrant(agent, RAW, asked or tuned_for, settings, "RL Zoo"))
+    note = "Ours choose among a few forces, and SB3's among all." if tiles.actions else PARTLY_TUNED
+    return Contest(spec, steps, entrants, spec.max_episode_steps or 1000, note=note)
+
+
+def _beside_zoo(spec: EnvSpec, ours: list[Entrant], asked: int | None) -> list[Entrant]:
+    """With the first of them again on the real environment, and the preset if it has the time."""
+    recipe, first = RECIPES[spec.id], ours[0]
+    settings = recipe.settings({"steps": recipe.steps})
+    preset = [] if asked else [Entrant("Sarsa", recipe.features, recipe.steps, settings, "preset")]
+    real = replace(first, origin=f"{first.origin}, no twin", real=True)
+    return [*preset, first, real, *ours[1:]]
 
 
 def _tuned_sarsa(steps: int) -> dict[str, Any]:
@@ -84,7 +99,7 @@ def _walk(spec: EnvSpec, asked: int | None) -> Contest:
         for a in ("PPO", "A2C")
         for x in kinds
     ]
-    return Contest(spec, steps, entrants, max_steps=1, measure="value error")
+    return Contest(spec, steps, entrants, max_steps=1, measure="value error", note=OUR_GAME)
 
 
 def _tetris(spec: EnvSpec, asked: int | None) -> Contest:
@@ -96,7 +111,9 @@ def _tetris(spec: EnvSpec, asked: int | None) -> Contest:
         *(("MaskablePPO", x) for x in (RAW, board, after)),
     ]
     steps = asked or USUAL_STEPS
-    return Contest(spec, steps, [Entrant(*pair, steps) for pair in pairs], max_steps=10**6)
+    return Contest(
+        spec, steps, [Entrant(*pair, steps) for pair in pairs], max_steps=10**6, note=OUR_GAME
+    )
 
 
 def _backgammon(spec: EnvSpec, asked: int | None) -> Contest:
@@ -107,13 +124,16 @@ def _backgammon(spec: EnvSpec, asked: int | None) -> Contest:
         *((a, x) for a in ("Sarsa", "MaskablePPO") for x in (RAW, board)),
     ]
     steps = asked or USUAL_STEPS
-    return Contest(spec, steps, [Entrant(*pair, steps) for pair in pairs], max_steps=10**4)
+    return Contest(
+        spec, steps, [Entrant(*pair, steps) for pair in pairs], max_steps=10**4, note=OUR_GAME
+    )
 
 
 def _any_other(spec: EnvSpec, asked: int | None) -> Contest:
     steps, bare = asked or USUAL_STEPS, Contest(spec, 0, [], spec.max_episode_steps or 10**4)
     with bare.make(RAW) as env:
-        if layers.discrete_actions(env).start:
+        plain = setups.raw(env)
+        if layers.discrete_actions(plain(env)).start:
             raise ValueError(
                 f"Stable-Baselines3 needs actions that start at 0, not {env.action_space}"
             )
@@ -125,11 +145,12 @@ def _any_other(spec: EnvSpec, asked: int | None) -> Contest:
         bare = replace(bare, flatten=not _is_plain(env.observation_space))
         masked = "action_mask" in env.reset(seed=0)[1]
     with bare.make(RAW) as env:
-        kinds = [RAW, *_tiles(env)]
-    pairs = [(agent, kinds[-1]) for agent in ("Sarsa", "QLearning")] + [("Sarsa", RAW)] * (
-        len(kinds) - 1
-    )
-    pairs += [(agent, x) for agent in [*ZOO, *["MaskablePPO"] * masked] for x in kinds]
+        tiles = setups.tiles(env)
+    pairs = [(agent, tiles or plain) for agent in ("Sarsa", "QLearning")]
+    pairs += [("Sarsa", plain)] if tiles else []
+    theirs = ["SAC" if plain.actions else "DQN", "PPO", "A2C", *["MaskablePPO"] * masked]
+    kinds = [RAW, replace(tiles, actions=None)] if tiles else [RAW]
+    pairs += [(agent, x) for agent in theirs for x in kinds]
     return replace(bare, steps=steps, entrants=[Entrant(*pair, steps) for pair in pairs])
 
 
@@ -150,36 +171,8 @@ def _is_plain(space: gym.Space[Any]) -> bool:
     return known and len(space.shape or ()) < 2 and not np.any(getattr(space, "start", 0))
 
 
-def _tiles(env: gym.Env[Any, Any]) -> list[Features]:
-    """Tile coding that suits a `Box`, with few enough tiles for a network to take them one-hot."""
-    space = env.observation_space
-    if not isinstance(space, Box) or (n := space.low.size) > MOST_TILED:
-        return []
-    low, high = space.low.astype(float).ravel(), space.high.astype(float).ravel()
-    if (unbounded := np.maximum(-low, high) >= ABSURD).any():
-        seen = _random_play(env)
-        spare = np.where(np.ptp(seen, axis=0), 0, 1)
-        low = np.where(unbounded, seen.min(axis=0) - spare, low)
-        high = np.where(unbounded, seen.max(axis=0) + spare, high)
-    settings: dict[str, Any] = {
-        "low": low.tolist(),
-        "high": high.tolist(),
-        "tiles": 8 if n < 3 else 4,
-    }
-    if n > 4:
-        settings |= {"tilings": 4, "subsets": list(combinations(range(n), 2 if n <= 8 else 1))}
-    return [Features("tiles", "TileCoding", settings)]
-
-
-def _random_play(env: gym.Env[Any, Any], steps: int = 5000) -> Any:
-    seen = [np.array(env.reset(seed=0)[0])]
-    for action in np.random.default_rng(0).integers(layers.discrete_actions(env).n, size=steps):
-        observation, _, terminated, truncated, _ = env.step(action)
-        seen.append(np.array(env.reset()[0] if terminated or truncated else observation))
-    return np.reshape(seen, (len(seen), -1)).astype(float)
-
-
 _KNOWN: dict[str, Callable[[EnvSpec, int | None], Contest]] = {
+    **dict.fromkeys(ZOO, _classic),
     "MountainCar-v0": _car,
     NAMES["mountain-car"]: _car,
     NAMES["random-walk"]: _walk,

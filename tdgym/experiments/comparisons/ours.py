@@ -3,24 +3,31 @@
 from contextlib import suppress
 from typing import Any
 
+import gymnasium as gym
+
 from tdgym import analysis
 from tdgym.errors import DivergenceError
-from tdgym.experiments.comparisons.terms import Contest, Entrant, Score, Scorecard
+from tdgym.experiments.comparisons.terms import Contest, Entrant, Score, Scorecard, score_of
 
 
 def run(contest: Contest, entrant: Entrant, seed: int) -> dict[str, Any]:
+    def new_env() -> Any:
+        env = contest.make(entrant.features)
+        return gym.Wrapper(env) if entrant.real else env  # which no compiled loop sees through
+
     def new_agent() -> Any:
-        return entrant.cls(contest.make(entrant.features), seed=seed, **entrant.settings)
+        return entrant.cls(new_env(), seed=seed, **entrant.settings)
 
     def judge() -> Score:
         if contest.measure == "value error":
-            return analysis.value_error(agent), 0
-        result = agent.evaluate(contest.episodes, seed, env=arena, max_steps=contest.max_steps)
-        return result.returns.mean(), result.truncated.sum()
+            return {"score": float(analysis.value_error(agent)), "cut_short": 0}
+        return score_of(
+            agent.evaluate(contest.episodes, seed, env=arena, max_steps=contest.max_steps)
+        )
 
     with suppress(DivergenceError), (rehearsal := new_agent()).env:
         rehearsal.learn(2)  # loads the compiled code, as importing loads torch's
-    with contest.make(entrant.features) as arena:
+    with new_env() as arena:
         card, agent = Scorecard(judge), new_agent()
         with agent.env:
             try:

@@ -4,16 +4,15 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter
 from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
 
 from tdgym import files
-from tdgym.experiments import style, tables
+from tdgym.experiments import tables
+from tdgym.experiments.comparisons import picture
 from tdgym.experiments.ledger import Ledger, Where
 
 RESAMPLES = 10_000
-DASHES = "-", "--", "-."
 
 type Row = dict[str, Any]
 
@@ -50,7 +49,13 @@ class Comparison:
         finished, entrants = ledger.finished(), self.plan["entrants"]
         self.rows: list[Row] = []
         self.summary: list[Row] = []
-        self._curves: list[tuple[Row, Any]] = []
+        self._curves: list[picture.Curve] = []
+        points = [point for run in finished.values() for point in run["points"]]
+        # No interval reaches past every episode that anyone played, so a rate's is within 0 and 1.
+        self._reach = (
+            min((point.get("worst", -np.inf) for point in points), default=0),
+            max((point.get("best", np.inf) for point in points), default=0),
+        )
         for i, one in enumerate(entrants):
             who = {"agent": one["agent"], "observations": one["features"]["label"]}
             who |= {"settings": one["origin"], "budget": one["steps"]}
@@ -70,55 +75,17 @@ class Comparison:
                 np.array([[point[key] for point in run["points"]] for run in runs])
                 for key in ("steps", "cpu_seconds", "score", "cut_short")
             )
-            mean, low, high = bootstrap(scores)
+            mean, *ends = bootstrap(scores)
+            low, high = np.clip(ends, *self._reach)
             row |= {"score": mean[-1], "low": low[-1], "high": high[-1]}
             row |= {"cpu_seconds": seconds[:, -1].mean()}
             row |= {"cut_short": cut[:, -1].mean() / self.plan["episodes"]}
-            self._curves.append((who, (steps[0], seconds.mean(axis=0), mean, low, high)))
+            self._curves.append(picture.Curve(row, steps[0], seconds.mean(axis=0), mean))
         self.summary.append(row)
 
     def figure(self) -> Figure:
-        """The curves against steps and against CPU time."""
-        figure = style.figure(12, 4.8)
-        by_steps, by_time = figure.subplots(1, 2, sharey=True)
-        agents, kinds = (
-            list(dict.fromkeys(row[key] for row in self.summary))
-            for key in ("agent", "observations")
-        )
-        kinds.sort(key=lambda kind: kind == "raw")
-        for who, (steps, seconds, *scores) in self._curves:
-            longer = who["budget"] != self.plan["steps"]
-            look = {
-                "color": style.DISTINCT[agents.index(who["agent"]) % len(style.DISTINCT)],
-                "markersize": 3.5,
-            }
-            look |= {"linestyle": ":" if longer else DASHES[kinds.index(who["observations"])]}
-            look |= {"marker": style.MARKERS[agents.index(who["agent"]) % len(style.MARKERS)]}
-            label = f"{who['agent']}, {who['observations']}" + f", {who['budget']:,} steps" * longer
-            style.band(by_steps, steps, *scores, label=label, **look)
-            style.band(by_time, seconds, *scores, **look)
-
-        by_steps.set(xlabel="steps", ylabel=self.plan["measure"])
-        means = np.concatenate([[], *(curve[2] for _, curve in self._curves)])
-        if means.size and (margin := 0.15 * np.ptp(means)):  # wide bands may leave the frame
-            by_steps.set_ylim(means.min() - margin, means.max() + margin)
-        by_time.set(xlabel="CPU seconds of learning", xscale="log")
-        plain = FuncFormatter(lambda number, _: f"{number:,.10g}")
-        if any(row["budget"] != self.plan["steps"] for row in self.summary):
-            by_steps.set_xscale("log")
-        finals = [row["score"] for row in self.summary if row["score"] is not None]
-        if finals and min(finals) >= 0 and max(finals) > max(30 * min(finals), 30):
-            by_steps.set_yscale("symlog", linthresh=1)
-            by_steps.set_ylim(bottom=max(by_steps.get_ylim()[0], -0.1))
-            by_steps.yaxis.set_major_formatter(plain)
-        for axes in (by_steps, by_time):
-            axes.grid(alpha=0.3)
-            axes.xaxis.set_major_formatter(plain)
-        if self._curves:
-            figure.legend(loc="outside right center", handlelength=3)
-        seeds = len(self.plan["seeds"])
-        figure.suptitle(f"{self.plan['env']}: means of {seeds} seeds, with 95% bootstrap intervals")
-        return figure
+        """Every final score, and each agent's best curve against steps and against CPU time."""
+        return picture.draw(self.plan, self._curves)
 
     def write(self) -> None:
         """Write `report.md`, `curves.png` and `results.csv` in the folder."""
@@ -146,12 +113,14 @@ class Comparison:
         return (
             f"Every agent ran on the seeds {', '.join(map(str, plan['seeds']))}. A run's score is "
             f"{score}. Intervals are by bootstrap over the seeds, widened by Student's t for their "
-            "number. CPU time leaves out evaluation, imports and compiling. `defaults` means that "
-            "nothing was tuned for this task, and `RL Zoo` the settings tuned for raw observations "
-            f"of MountainCar-v0. Any row not at {plan['steps']:,} steps is at the budget that its "
-            "settings were tuned for. DQN, PPO and A2C ignore any action mask. `plan.json` has all "
-            "the settings, and `results.csv` every evaluation."
-        )
+            "number. CPU time leaves out evaluation, imports and compiling. `defaults` are each "
+            "library's own, and `RL Zoo` the settings tuned for SB3. Any row not at "
+            f"{plan['steps']:,} steps is at the budget that its settings were tuned for, so read "
+            "the steps beside the seconds. On Gymnasium's own tasks ours step a compiled twin, and "
+            "a row marked `no twin` shows their time on the real one. DQN, PPO and A2C ignore any "
+            "action mask. `plan.json` has all the settings, and `results.csv` every evaluation. "
+            f"{plan.get('note', '')}"
+        ).strip()
 
 
 def _cells(row: Row) -> list[str]:

@@ -11,25 +11,21 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.wrappers import FlattenObservation
 
 from tdgym.agents import AGENTS
+from tdgym.agents.evaluation.scores import Evaluation
 from tdgym.envs.base import TaskEnv
 from tdgym.experiments.registered import creator_of
+from tdgym.experiments.setups import Features
 from tdgym.wrappers import ENCODERS, vector
 
 CHECKPOINTS = 10
 
-type Score = tuple[float, int]  # and how many of its episodes were cut short
+type Score = dict[str, float]  # the `score`, how many episodes were `cut_short`, and any more
 
 
-@dataclass(frozen=True)
-class Features:
-    """An encoder by name, or none."""
-
-    label: str
-    encoder: str | None = None
-    settings: dict[str, Any] = field(default_factory=dict)
-
-
-RAW = Features("raw")
+def score_of(result: Evaluation) -> Score:
+    returns = result.returns
+    spread = {"worst": float(returns.min()), "best": float(returns.max())}
+    return {"score": float(returns.mean()), "cut_short": int(result.truncated.sum()), **spread}
 
 
 @dataclass(frozen=True)
@@ -40,6 +36,7 @@ class Entrant:
         origin: Where its settings come from.
         steps: Its budget.
         own: Its class, if it is a user's.
+        real: Whether it must step the environment itself, and not a twin.
     """
 
     agent: str
@@ -48,6 +45,7 @@ class Entrant:
     settings: dict[str, Any] = field(default_factory=dict)
     origin: str = "defaults"
     own: Any = None
+    real: bool = False
 
     @property
     def cls(self) -> Any:
@@ -68,6 +66,7 @@ class Contest:
         max_steps: Where evaluation cuts an episode short.
         measure: "return", or "value error".
         flatten: Whether everyone's observations are flattened first.
+        note: What a reader needs to judge it fairly.
     """
 
     spec: EnvSpec
@@ -77,10 +76,11 @@ class Contest:
     measure: str = "return"
     flatten: bool = False
     episodes: int = 100
+    note: str = ""
 
     def make(self, features: Features) -> gym.Env[Any, Any]:
         env = FlattenObservation(gym.make(self.spec)) if self.flatten else gym.make(self.spec)
-        return ENCODERS[features.encoder](env, **features.settings) if features.encoder else env
+        return features(env)
 
     def make_vec(self, features: Features, count: int) -> gym.vector.VectorEnv[Any, Any, Any]:
         # Only our own vector environments are known to play exactly as their single ones do.
@@ -93,12 +93,10 @@ class Contest:
         return vector.Encoded(ENCODERS[features.encoder], envs, **features.settings)
 
     def plan(self) -> dict[str, Any]:
-        terms = {
-            name: getattr(self, name) for name in ("steps", "episodes", "max_steps", "measure")
-        }
+        terms = "steps", "episodes", "max_steps", "measure", "note"
         entrants = [vars(one) | {"features": vars(one.features)} for one in self.entrants]
         entrants = [{key: value for key, value in one.items() if key != "own"} for one in entrants]
-        return {"env": self.spec.id, **terms, "entrants": entrants}
+        return {"env": self.spec.id, "entrants": entrants} | {t: getattr(self, t) for t in terms}
 
 
 class Scorecard:
@@ -110,9 +108,7 @@ class Scorecard:
 
     def mark(self, steps: int) -> None:
         self._seconds += time.process_time() - self._resumed
-        score, cut_short = self._judge()
-        point = {"steps": steps, "cpu_seconds": self._seconds, "score": float(score)}
-        self.points.append(point | {"cut_short": int(cut_short)})
+        self.points.append({"steps": steps, "cpu_seconds": self._seconds} | self._judge())
         self._resumed = time.process_time()
 
     def result(self, diverged: bool = False) -> dict[str, Any]:
