@@ -3,7 +3,7 @@
 import importlib
 import sys
 
-USUAL = ["speed", "interfaces", "startup", "learning"]
+USUAL = ["speed", "gymnasium_tasks", "own", "interfaces", "startup", "learning", "presets"]
 
 for name in sys.argv[1:] or USUAL:
     importlib.import_module(f"benchmarks.{name}").main()

@@ -1,6 +1,8 @@
 """The subcommands' arguments and output."""
 
+import re
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +10,7 @@ from typer import Argument, Exit, Option, echo
 
 from tdgym import checks
 from tdgym.cli.output import INTERRUPTED, remark, stoppable
+from tdgym.cli.studies import Imports
 from tdgym.envs import TASKS
 
 Source = Annotated[
@@ -60,12 +63,17 @@ def list_all() -> None:
 
 
 def train(
-    name: Annotated[str, Argument(metavar="PRESET", help="A name from `tdgym list`.")],
+    name: Annotated[
+        str, Argument(metavar="TASK", help="A preset from `tdgym list`, or any registered id.")
+    ],
     steps: Annotated[int | None, Option(min=1, help="Learn for this many steps.")] = None,
     episodes: Annotated[int | None, Option(min=1, help="Or for this many episodes.")] = None,
     iterations: Annotated[int | None, Option(min=1, help="Or, in Tetris, iterations.")] = None,
     seed: Annotated[int | None, Option(min=0, help="Fixes the run.  [default: 0]")] = None,
     agent: Annotated[str | None, Option(help="Another agent, such as QLearning.")] = None,
+    encoder: Annotated[
+        str | None, Option(help="Another encoder, such as Fourier, or none.")
+    ] = None,
     alpha: Annotated[float | None, Option(help="The step size.")] = None,
     lam: Annotated[float | None, Option(help="The trace decay, lambda.")] = None,
     epsilon: Annotated[float | None, Option(help="The chance of a random action.")] = None,
@@ -75,34 +83,38 @@ def train(
     workers: Annotated[
         int | None, Option(min=1, help="Threads, for a Tetris learner or TD-Gammon.")
     ] = None,
+    imports: Imports = None,
     resume: Annotated[Path | None, Option(help="Go on from a saved agent or run.")] = None,
-    out: Annotated[Path | None, Option(help="Where to write.  [default: runs/PRESET-N]")] = None,
+    out: Annotated[Path | None, Option(help="Where to write.  [default: runs/TASK-N]")] = None,
 ) -> None:
-    """Train a preset, and write the results to a new folder."""
-    from tdgym.experiments import folders, lookup, presets, runs
+    """Train an agent, and write the results to a new folder."""
+    from tdgym.experiments import folders, lookup, own, presets, runs
 
-    preset = presets.preset(name)
+    own.load(*imports or ())
+    again = [word for module in imports or () for word in ("--import", module)]
+    preset = presets.preset(name, encoder)
     budget = _given(steps=steps, episodes=episodes, iterations=iterations) or preset.budget
     if len(budget) > 1:
         raise ValueError("give either --{} or --{}, not both".format(*budget))
     settings = _given(agent=agent, seed=seed, alpha=alpha, lam=lam, epsilon=epsilon, trace=trace)
     lookup.check_options(preset.env_id, board := _given(width=width, height=height))
     if resume is None:
-        learner = preset.make(env_arguments=board, **settings)
-    elif changed := settings | board:
+        scheduled = preset if iterations else replace(preset, budget=budget)
+        learner = scheduled.make(env_arguments=board, **settings)
+    elif changed := settings | board | _given(encoder=encoder):
         raise ValueError(f"--resume keeps the saved settings: leave out --{next(iter(changed))}")
     else:
         learner = lookup.resumed(resume, preset)
 
     run = runs.new_run(learner, preset, budget | _given(workers=workers))
-    folder = folders.new_folder(out, name, run.log_file)
+    folder = folders.new_folder(out, re.sub(r"[^\w.]+", "-", name), run.log_file)
     echo(run.title())
     try:
         run.train(folder, remark)
     except KeyboardInterrupt:
         left = run.remaining()
         rest = [word for option, n in left.items() for word in (f"--{option}", str(n))]
-        command = shlex.join(["tdgym", "train", name, "--resume", str(folder), *rest])
+        command = shlex.join(["tdgym", "train", name, "--resume", str(folder), *rest, *again])
         if (folder / runs.AGENT_FILE).exists():
             echo(
                 f"Stopped and saved. To go on: {command}"
@@ -116,6 +128,9 @@ def train(
     with stoppable():
         if verdict := run.verdict():
             echo(verdict)
+    if preset.env_id not in TASKS:
+        command = shlex.join(["tdgym", "evaluate", str(folder), "--env", preset.env_id, *again])
+        echo(f"To use it again: {command}")
 
 
 def evaluate(
@@ -123,6 +138,7 @@ def evaluate(
     episodes: Episodes = 100,
     seed: Seed = 0,
     env: EnvId = None,
+    imports: Imports = None,
     max_steps: Annotated[int | None, Option(min=1, help="Cut episodes short here.")] = None,
     workers: Annotated[int, Option(min=1, help="The number of threads.")] = 1,
     width: Width = None,
@@ -134,9 +150,10 @@ def evaluate(
 ) -> None:
     """Print an agent's mean return, or its result in a backgammon match, without learning."""
     from tdgym.agents.backgammon.td_gammon import BACKGAMMON
-    from tdgym.experiments import lookup, matches
+    from tdgym.experiments import lookup, matches, own
     from tdgym.wrappers import layers
 
+    own.load(*imports or ())
     tetris = _given(width=width, height=height, rollouts=rollouts)
     backgammon = _given(opponent=opponent, plies=plies, opponent_plies=opponent_plies)
     agent = lookup.Finder(remark, env).find(source, **tetris, **backgammon)
@@ -150,6 +167,7 @@ def watch(
     episodes: Episodes = 1,
     seed: Seed = 0,
     env: EnvId = None,
+    imports: Imports = None,
     max_steps: Annotated[int, Option(min=1, help="Cut episodes short here.")] = 1000,
     record: Annotated[Path | None, Option(help="Write this GIF, and open no window.")] = None,
     width: Width = None,
@@ -161,8 +179,9 @@ def watch(
 ) -> None:
     """Show an agent at play in a window, or record it."""
     from tdgym.envs.drawing import window
-    from tdgym.experiments import lookup, watching
+    from tdgym.experiments import lookup, own, watching
 
+    own.load(*imports or ())
     if record is None and not window.is_visible():
         raise ValueError("there is no display to open a window on: use --record FILE.gif")
     if record is not None and record.suffix.lower() != ".gif":

@@ -11,7 +11,8 @@ from tdgym import checks
 from tdgym.agents import Controller, Rollout, TDGammon
 from tdgym.agents.backgammon.td_gammon import BACKGAMMON
 from tdgym.agents.pretrained import PRETRAINED
-from tdgym.agents.saving import description
+from tdgym.agents.saving import description, opening
+from tdgym.envs import TASKS
 from tdgym.experiments.presets import PRESETS, TETRIS, Preset
 from tdgym.experiments.runs import AGENT_FILE
 from tdgym.wrappers import layers
@@ -29,18 +30,27 @@ def check_options(env_id: str | None, options: dict[str, Any]) -> None:
 
 def saved(path: Path, env: Any = None, render_mode: str | None = None) -> Any:
     """The agent in a file, or in a run's folder."""
+    return tdgym.load(_file_in(path), env, render_mode=render_mode)
+
+
+def _file_in(path: Path) -> Path:
     file = path / AGENT_FILE if path.expanduser().is_dir() else path
     if not file.expanduser().exists():
         hint = checks.nearest(str(path), [*PRETRAINED, *PRESETS]) or ": `tdgym train` writes one"
         raise FileNotFoundError(f"there is no saved agent at {file}{hint}")
-    return tdgym.load(file, env, render_mode=render_mode)
+    return file
+
+
+def _named(preset: Preset) -> str | None:
+    """What `load` must be told, for a preset's agent."""
+    return None if preset.env_id in TASKS else preset.env_id
 
 
 def resumed(path: Path, preset: Preset) -> Any:
     """A saved agent that can go on learning under a preset."""
-    agent = saved(path)
-    if (learned_on := layers.task_id(agent.env)) != preset.env_id:
+    if (learned_on := opening.env_id(_file_in(path))) != preset.env_id:
         raise ValueError(f"{path} learned on {learned_on}, not {preset.env_id}")
+    agent = saved(path, _named(preset))
     if preset.env_id in _GAMES.values() and type(agent).__name__ not in preset.agents:
         raise ValueError(f"{path} holds a {type(agent).__name__}, which this preset does not train")
     return agent
@@ -63,7 +73,9 @@ class Finder:
         """The agent, on an environment that has any of the games' options."""
         with TemporaryDirectory() as folder:
             path = self._file(source, Path(folder, AGENT_FILE), options)
-            agent = saved(path, self.env, self.render_mode)
+            trained = source in PRESETS and path != Path(source)
+            env = self.env or (_named(PRESETS[source]) if trained else None)
+            agent = saved(path, env, self.render_mode)
             check_options(env_id := layers.task_id(agent.env), options)
             changes = _board(options)
             if env_id == BACKGAMMON:

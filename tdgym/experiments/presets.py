@@ -1,7 +1,9 @@
 """The named set-ups of `tdgym train`."""
 
+import inspect
+from annotationlib import Format
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -11,8 +13,11 @@ from matplotlib.figure import Figure
 from tdgym import checks
 from tdgym.agents import AGENTS, GAME_PLAYERS, LinearDecay
 from tdgym.agents.backgammon.td_gammon import BACKGAMMON
-from tdgym.experiments import plots
-from tdgym.wrappers import AfterstateFeatures, StateAggregation, TileCoding
+from tdgym.experiments import own, plots, setups
+from tdgym.experiments.recipes import RECIPES, Recipe
+from tdgym.experiments.registered import spec_of
+from tdgym.experiments.setups import Features
+from tdgym.wrappers import ENCODERS, AfterstateFeatures, StateAggregation, TileCoding
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,7 @@ class Preset:
         agents: The settings of each agent that suits the task. The first is the default.
         budget: The arguments of `learn`.
         pictures: What to draw, by file name.
+        recipe: Gives the settings of its agents with traces, for the budget.
     """
 
     summary: str
@@ -32,18 +38,21 @@ class Preset:
     budget: dict[str, Any]
     pictures: dict[str, Callable[[Any], Figure]]
     env_arguments: dict[str, Any] = field(default_factory=dict)
+    recipe: Recipe | None = None
 
     def make(
         self, agent: str | None = None, env_arguments: dict[str, Any] | None = None, **settings: Any
     ) -> Any:
         """An untrained agent, with any settings changed."""
-        name = checks.one_of("the agent", agent or next(iter(self.agents)), self.agents)
+        name, ours = agent or next(iter(self.agents)), AGENTS | GAME_PLAYERS
+        mine = {} if name in ours else own.agents()
+        cls: Any = mine.get(name) or ours[checks.one_of("the agent", name, self.agents)]
         env = self.encoder(gym.make(self.env_id, **self.env_arguments | (env_arguments or {})))
-        cls: Any = (AGENTS | GAME_PLAYERS)[name]
+        tuned = self.recipe.settings(self.budget) if self.recipe and name in TRACED else {}
         takes = cls(env).settings
         for setting in settings.keys() - takes.keys():
             raise ValueError(f"{name} has no {setting} setting: it takes {', '.join(takes)}")
-        return cls(env, **{"seed": 0, **self.agents[name], **settings})
+        return cls(env, **{"seed": 0, **self.agents.get(name, {}), **tuned, **settings})
 
 
 def _tetris(
@@ -76,6 +85,22 @@ def _gammon(summary: str, games: int, **settings: Any) -> Preset:
     )
 
 
+def _classic(env_id: str, recipe: Recipe) -> Preset:
+    return Preset(
+        summary=f"Sarsa(lambda), tuned, on tiles, {recipe.steps:,} steps",
+        env_id=env_id,
+        encoder=recipe.features,
+        agents=ANY_AGENT,
+        budget={"steps": recipe.steps},
+        pictures=CURVE,
+        recipe=recipe,
+    )
+
+
+CURVE: dict[str, Callable[[Any], Figure]] = {"learning-curve.png": plots.learning_curve}
+TRACED = "Sarsa", "ExpectedSarsa", "QLearning"
+ANY_AGENT: dict[str, dict[str, Any]] = {name: {} for name in ("Sarsa", *AGENTS)}
+USUAL_STEPS = 1_000_000
 BEST_GAMES = 5_000_000
 LATER = {"handmade": True, "gammons": True}
 TETRIS = "tdgym/Tetris-v0"
@@ -116,7 +141,7 @@ PRESETS = {
         encoder=AfterstateFeatures,
         agents={name: {} for name in ("AfterstateTD", *CONTROL)},
         budget={"steps": 5_000_000},
-        pictures={"learning-curve.png": plots.learning_curve},
+        pictures=CURVE,
     ),
     "tetris-lambda-pi": _tetris(
         "lambda-policy iteration on the 22 features", "LambdaPolicyIteration", 40
@@ -158,9 +183,36 @@ PRESETS = {
         lam=LinearDecay(0.7, 0.1, episodes=BEST_GAMES),
         **LATER,
     ),
+    **{env_id: _classic(env_id, recipe) for env_id, recipe in RECIPES.items()},
 }
 
 
-def preset(name: str) -> Preset:
-    """The preset of that name."""
-    return PRESETS[checks.one_of("the preset", name, PRESETS)]
+def preset(name: str, encoder: str | None = None) -> Preset:
+    """The preset of a name, or one for a registered id, with any other encoder or "none"."""
+    same_task = (one for one in PRESETS.values() if one.env_id == name)
+    known = PRESETS.get(name) or next(same_task, None)
+    if known and encoder is None:
+        return known
+    env_id = known.env_id if known else spec_of(name, PRESETS).id
+    tuned = known.recipe.features if known and known.recipe else None
+    with gym.make(env_id) as env:
+        if encoder is None:
+            features = setups.tiles(env) or setups.raw(env)
+        else:
+            features = _encoded(env, encoder, tuned or setups.raw(env))
+    return Preset("", env_id, features, ANY_AGENT, {"steps": USUAL_STEPS}, CURVE)
+
+
+def _encoded(env: Any, name: str, like: Features) -> Any:
+    """An encoder with its defaults, on the actions and any bounds of other features."""
+    plain, found = replace(setups.RAW, actions=like.actions), own.encoders() | ENCODERS
+    if name.lower() == "none":
+        return plain
+    encoder, bounds = found[checks.one_of("the encoder", name, [*found, "none"])], {}
+    try:
+        inspect.signature(encoder, annotation_format=Format.STRING).bind(env)
+    except TypeError as error:
+        raise ValueError(f"{name} cannot be made from its name alone: {error}") from None
+    if {"low", "high"} <= set(checks.keywords(encoder) or ()):
+        bounds = {end: like.settings.get(end, at) for end, at in setups.region(plain(env)).items()}
+    return lambda env: encoder(plain(env), **bounds)

@@ -16,6 +16,7 @@ from tdgym.agents.tetris.learner import BatchLearner
 from tdgym.errors import DivergenceError
 from tdgym.experiments import matches, plots
 from tdgym.experiments.presets import Preset
+from tdgym.wrappers import ActionTable, Encoder, layers
 
 AGENT_FILE = "agent.npz"
 CHECKPOINT_SECONDS = 30
@@ -40,7 +41,10 @@ class Run:
         self._start = self._counts()
 
     def title(self) -> str:
-        return f"{type(self.agent).__name__} on {self.preset.env_id} ({self.agent.loop})"
+        around = layers.wrappers(self.agent.env)
+        names = [type(one).__name__ for one in around if isinstance(one, Encoder | ActionTable)]
+        under = f", under {' and '.join(names)}" if names else ""
+        return f"{type(self.agent).__name__} on {self.preset.env_id}{under} ({self.agent.loop})"
 
     def extent(self) -> str:
         return f"{self.agent.steps:,} steps in {len(self.agent.history):,} episodes"

@@ -48,6 +48,12 @@ def checkpoint(agent: Any, path: str | PathLike[str]) -> None:
         warnings.warn(f"{error}; learning goes on without this checkpoint", stacklevel=2)
 
 
+def env_id(path: Path) -> str:
+    """The id of the environment that a saved agent learned on."""
+    with path.expanduser().open("rb") as file, _blaming(path):
+        return str(archives.read(file).about["env"]["id"])
+
+
 @contextmanager
 def opened(
     path: str | PathLike[str], env: Any, render_mode: str | None = None
@@ -63,24 +69,29 @@ def opened(
     if isinstance(env, str):
         gym.make(env).close()  # so that a wrong name is not blamed on the file
 
-    with Path(path).expanduser().open("rb") as file:
-        try:
-            archive = archives.read(file)
-            migration.of_environment(archive)
-            described = archive.about["env"]
-            if given is None:
-                given = env = description.rebuild(described, env, render_mode)
-            if given is env:
-                given = env = description.with_declared_rows(given, described)
-            description.adopt_statistics(given, described)
-            if difference := description.difference(given, described):
-                raise LoadError(f"env= does not give the features it learned with: {difference}")
-            migration.of_agent(archive, layers.encoder(given))
-            yield archive, env
-        except LoadError as error:
-            raise LoadError(f"cannot load {path}: {error}") from error.__cause__
-        except Exception as error:
-            raise LoadError(
-                f"cannot load {path}: it is damaged ({type(error).__name__}: {error!s:.200}); "
-                "use another copy, or train again"
-            ) from error
+    with Path(path).expanduser().open("rb") as file, _blaming(path):
+        archive = archives.read(file)
+        migration.of_environment(archive)
+        described = archive.about["env"]
+        if given is None:
+            given = env = description.rebuild(described, env, render_mode)
+        if given is env:
+            given = env = description.with_declared_rows(given, described)
+        description.adopt_statistics(given, described)
+        if difference := description.difference(given, described):
+            raise LoadError(f"env= does not give the features it learned with: {difference}")
+        migration.of_agent(archive, layers.encoder(given))
+        yield archive, env
+
+
+@contextmanager
+def _blaming(path: str | PathLike[str]) -> Iterator[None]:
+    try:
+        yield
+    except LoadError as error:
+        raise LoadError(f"cannot load {path}: {error}") from error.__cause__
+    except Exception as error:
+        raise LoadError(
+            f"cannot load {path}: it is damaged ({type(error).__name__}: {error!s:.200}); "
+            "use another copy, or train again"
+        ) from error
