@@ -61,8 +61,6 @@ def cases() -> Iterator[tuple[str, Work, float | None]]:
     yield "`Sarsa(lam=0.9).learn`, Fourier order 5", learning(fourier, 10**6), 20
     vector = Sarsa(gym.vector.SyncVectorEnv([car] * 16), seed=0)
     yield "`Sarsa.learn`, `SyncVectorEnv` of 16", learning(vector, 30_000), None
-    theirs = Sarsa(TileCoding(gym.make("MountainCar-v0")), seed=0)
-    yield "`Sarsa.learn`, Gymnasium's car", learning(theirs, 20_000), None
     yield "`QLearning.learn`", learning(QLearning(car(), seed=0)), None
     yield "`TD.learn`, the walk in 10 groups", learning(TD(walk(), seed=0), 10**7), None
     yield "`GradientMC.learn`, the same", learning(GradientMC(walk(), seed=0), 10**7), None
