@@ -135,7 +135,7 @@ def playing(holes: Any) -> Work:
 
 def main() -> None:
     MyCar.register("me/Car-v0", max_episode_steps=10_000)
-    mine, ours = MySarsa(car(), seed=0), Sarsa(car(), seed=0)
+    mine, ours = MySarsa(car(), seed=0), Sarsa(car(), lam=0.9, seed=0)
     tables = *np.zeros((2, 648, 3)), np.random.default_rng(0)
     cells = Encoder(car().env, cell, gym.spaces.Discrete(100)), StateAggregation(car().env)
     pairs = {

@@ -9,7 +9,7 @@ from joblib import Parallel, delayed
 from benchmarks.report import interval, rounded, table
 from tdgym.experiments.presets import PRESETS
 
-SEEDS = range(400, 410)
+SEEDS = range(300, 310)
 # The episodes that judge each seed, the best in RL Baselines3 Zoo's benchmark, and the target.
 TASKS = {
     "CartPole-v1": (100, "500", "500"),

@@ -155,7 +155,6 @@ def test_sb3_reads_the_log(tmp_path):
     ("make", "cause"),
     [
         (lambda: Sarsa(gym.make("Pendulum-v1")), "Discrete action space"),
-        (lambda: Sarsa(gym.make("Blackjack-v1")), "FlattenObservation"),
         (lambda: Sarsa(Spaces(Discrete(10**10))), "hashing"),
         (lambda: Sarsa(car(), alpha=-1), "alpha must not be negative"),
         (lambda: Sarsa(car(), alpha=np.nan), "alpha must be a finite"),

@@ -62,7 +62,7 @@ def test_divergence_is_reported_long_before_overflow(wrap):
 @pytest.mark.parametrize("seed", range(10))
 def test_weights_that_thrash_without_overflowing_are_reported(seed):
     with pytest.raises(DivergenceError):
-        Sarsa(car(), 0.5 / 8, epsilon=0, trace="accumulating", seed=seed).learn(100_000)
+        Sarsa(car(), 0.5 / 8, lam=0.9, epsilon=0, trace="accumulating", seed=seed).learn(100_000)
 
 
 def test_the_books_boldest_step_sizes_are_not_divergence():

@@ -102,7 +102,6 @@ def test_default_agents_learn_to_clear_lines(make):
 @pytest.mark.parametrize(
     ("make", "encoder", "cause"),
     [
-        (Sarsa, lambda env: env, "TetrisFeatures"),
         (AfterstateTD, TetrisFeatures, "AfterstateFeatures"),
         (TD, AfterstateFeatures, "in linear control"),
         (NeuralSarsa, AfterstateFeatures, "in linear control"),

@@ -11,8 +11,9 @@ import tdgym
 from tdgym.agents import Sarsa
 from tdgym.cli import main
 from tdgym.experiments.comparisons import baselines, contests, ours
-from tdgym.experiments.comparisons.report import bootstrap
+from tdgym.experiments.comparisons.report import Comparison, bootstrap
 from tdgym.experiments.comparisons.terms import Scorecard
+from tdgym.experiments.ledger import Ledger
 from tdgym.experiments.setups import RAW
 from tdgym.wrappers import TileCoding
 from tests.helpers import slow
@@ -64,7 +65,7 @@ def test_the_command_gives_what_a_user_would_get_and_resumes(capsys):
 @pytest.mark.parametrize("task", ["mountain-car", "MountainCar-v0"])
 def test_both_sides_play_the_same_episodes(task):
     contest = contests.contest(contests.named(task), None)
-    agent = Sarsa(contest.make(contests.TILES), seed=0).learn(12_000)
+    agent = Sarsa(contest.make(contests.TILES), seed=0).learn(60_000)
     envs = contest.make_vec(contests.TILES, 12)
     theirs = baselines.play(
         lambda seen, _: agent.predict(seen, deterministic=True)[0], envs, 3, 170
@@ -100,11 +101,15 @@ def test_one_row_steps_the_real_environment_to_the_same_score(monkeypatch):
 
 def test_a_rates_interval_is_within_0_and_1():
     result = tdgym.compare(
-        "FrozenLake-v1", steps=30_000, seeds=2, episodes=3, agents="Sarsa", workers=1
+        "FrozenLake-v1", steps=30_000, seeds=3, episodes=50, agents="Sarsa", workers=1
     )
-    scores, (row,) = np.array([row["score"] for row in result.rows]), result.summary
-    assert bootstrap(scores)[2] > 1
-    assert (row["low"], row["high"]) == (0, 1)
+    book, scores = Ledger(result.folder, "comparison"), [0.9, 1.0, 0.98]
+    for number, run in book.finished().items():
+        run["points"][-1]["score"] = scores[number]
+        book.record(number, run)
+    (row,), (_, low, high) = Comparison(result.folder).summary, bootstrap(np.array(scores))
+    assert high > 1
+    assert (row["low"], row["high"]) == pytest.approx((low, 1))
 
 
 @pytest.mark.parametrize("task", ["CartPole-v1", "Acrobot-v1", "puddle-world"])

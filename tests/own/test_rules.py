@@ -52,7 +52,7 @@ class LoggedQRC(QRC):
 def test_a_users_sarsa_is_ours():
     mine = MySarsa(car(), seed=0)
     assert mine.loop.compiled
-    assert_same(mine.learn(20_000), ours := Sarsa(car(), seed=0).learn(20_000))
+    assert_same(mine.learn(20_000), ours := Sarsa(car(), lam=0.9, seed=0).learn(20_000))
     assert mine.last_error == ours.last_error != 0
     np.testing.assert_array_equal(mine.traces, ours.traces)
     assert mine.traces.max() == pytest.approx(0.9)

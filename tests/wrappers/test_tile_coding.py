@@ -79,8 +79,8 @@ def test_bad_parameters_are_named(options, cause):
 def test_absurd_bounds_and_other_spaces_are_refused():
     with pytest.raises(ValueError, match="dimension 0"):
         TileCoding(Spaces(Box(-3e38, 3e38, (1,))))
-    with pytest.raises(ValueError, match="FlattenObservation"):
-        TileCoding(gym.make("Blackjack-v1"))
+    with pytest.raises(ValueError, match="a fixed count of numbers"):
+        TileCoding(Spaces(gym.spaces.Text(5)))
     assert car().observation_space.nvec.tolist() == [81] * 8
 
 
