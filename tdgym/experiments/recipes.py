@@ -47,7 +47,7 @@ RECIPES = {
     "MountainCar-v0": Recipe(40_000_000, {"tilings": 16, "tiles": 48}),
     "Acrobot-v1": Recipe(8_000_000, {"tilings": 32, "tiles": 6}),
     "Pendulum-v1": Recipe(4_000_000, {"tilings": 16, "tiles": 8}, [-2, -0.5, 0, 0.5, 2]),
-    # Standing still costs nothing, so only the hope of the prize gets the car going.
+    # Standing still costs nothing, so the hope of the prize keeps the car looking for it.
     "MountainCarContinuous-v0": Recipe(
         3_000_000,
         {"tilings": 16, "tiles": 8},

@@ -109,7 +109,7 @@ def test_a_rates_interval_is_within_0_and_1():
         book.record(number, run)
     (row,), (_, low, high) = Comparison(result.folder).summary, bootstrap(np.array(scores))
     assert high > 1
-    assert (row["low"], row["high"]) == pytest.approx((low, 1))
+    assert (row["low"], row["high"]) == pytest.approx((float(low), 1))
 
 
 @pytest.mark.parametrize("task", ["CartPole-v1", "Acrobot-v1", "puddle-world"])
