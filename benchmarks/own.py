@@ -157,5 +157,6 @@ def main() -> None:
         ratio = median(rate(own) / rate(other) for _ in range(7))
         rows.append([name, *map(rounded, measure(own)), f"{ratio:.2f}"])
     print(table(["A user's", "Per second", "In G", "Ratio"], rows))
-    same = np.array_equal(*(cls(car(), seed=1).learn(10**6).weights for cls in (MySarsa, Sarsa)))
+    both = (cls(car(), lam=0.9, seed=1).learn(10**6) for cls in (MySarsa, Sarsa))
+    same = np.array_equal(*(agent.weights for agent in both))
     print(f"The same weights: {same}. The same games: {playing(my_holes)() == playing('holes')()}.")
