@@ -87,6 +87,7 @@ class Heavier(CartPoleEnv):
 def test_anything_else_takes_the_python_loop(monkeypatch):
     assert "has no twin" in Sarsa(Heavier()).loop.reason
     assert "fickle" in Sarsa(gym.make("Taxi-v4", fickle_passenger=True)).loop.reason
+    assert "float64" in Sarsa(changed(TASKS["car"](), force=np.float32(0.001))).loop.reason
     step = MountainCarEnv.step
 
     def paying_at_the_top(self, action):

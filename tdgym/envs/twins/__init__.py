@@ -5,6 +5,8 @@ import sys
 from pkgutil import resolve_name
 from typing import Any
 
+import numpy as np
+
 from tdgym.envs.twins.probe import agrees
 from tdgym.envs.twins.twin import Twin, Unlike
 
@@ -40,6 +42,9 @@ def twin_of(env: Any) -> Twin:
     ]:
         raise Unlike(f"the {replaced[0]} of {name} has been replaced")
     kind = resolve_name(f"{__name__}.{place}")
+    for setting in kind._settings():
+        if isinstance(getattr(env, setting, None), np.float32 | np.float16):
+            raise Unlike(f"the {setting} of {name} is not a float64, and so rounds otherwise")
     try:
         terms = kind.terms(env)
         code = [
