@@ -29,7 +29,8 @@ def draw(plan: dict[str, Any], curves: list[Curve]) -> Figure:
     """Intervals have a panel of their own, since bands would hide the curves."""
     height = 0.8 + 0.24 * len(curves)
     figure = style.figure(10, height + 4.4)
-    top, bottom = map(figure.add_subfigure, figure.add_gridspec(2, height_ratios=[height, 4]))
+    grid = figure.add_gridspec(2, height_ratios=[height, 4])
+    top, bottom = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     finals, (by_steps, by_time) = top.subplots(), bottom.subplots(1, 2, sharey=True)
     agents = list(dict.fromkeys(curve.row["agent"] for curve in curves))
     sign = 1 if plan["measure"] == "return" else -1
