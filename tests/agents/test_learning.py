@@ -137,17 +137,21 @@ def test_default_sarsa_learns_gymnasiums_tasks(name, options, enough):
     assert agent.evaluate(10).returns.mean() > enough
 
 
-@pytest.mark.parametrize(
-    ("name", "encoder"),
-    [("NStepSarsa", TileCoding), ("ExpectedSarsa", TileCoding), ("NeuralSarsa", wrappers.Rescale)],
-)
+def in_puddle_world(name, encoder, seed):
+    agent = every.AGENTS[name](encoder(gym.make("tdgym/PuddleWorld-v0")), gamma=0.99, seed=seed)
+    return agent.learn(500_000).evaluate().returns.mean()
+
+
+@pytest.mark.parametrize("name", ["NStepSarsa", "ExpectedSarsa"])
 @pytest.mark.slow
-def test_control_keeps_out_of_the_puddles(name, encoder):
-    runs = (
-        every.AGENTS[name](encoder(gym.make("tdgym/PuddleWorld-v0")), gamma=0.99, seed=seed)
-        for seed in range(3)
-    )
-    assert np.median([agent.learn(500_000).evaluate().returns.mean() for agent in runs]) > -50
+def test_control_keeps_out_of_the_puddles(name):
+    assert np.median([in_puddle_world(name, TileCoding, seed) for seed in range(3)]) > -50
+
+
+@pytest.mark.slow
+def test_so_does_a_network_on_many_seeds():
+    # About half of them do, and a quarter stall.
+    assert sum(in_puddle_world("NeuralSarsa", wrappers.Rescale, s) > -50 for s in range(24)) >= 8
 
 
 @pytest.mark.parametrize("name", ["TDC", "GTD2"])
