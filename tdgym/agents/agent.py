@@ -162,10 +162,8 @@ class Agent(Declaring, Player):
                 False, learning stops.
             every: The steps or episodes between callbacks. By default a hundredth of the whole.
         """
-        budget, trainer = (
-            pacing.budget({"steps": steps, "episodes": episodes}, callback, every),
-            self._trainer,
-        )
+        budget = pacing.budget({"steps": steps, "episodes": episodes}, callback, every)
+        trainer = self._trainer
         if env is not None and env is not (trainer.vector_loop and trainer.vector_loop.envs):
             if not isinstance(env, gym.vector.VectorEnv):
                 raise TypeError(f"env= takes a vector environment from make_vec, not {env!r:.80}")
@@ -362,11 +360,9 @@ class Agent(Declaring, Player):
         """An `Exploring` or a `Following`."""
 
     def _assemble(self) -> None:
-        declared, features, encoder = (
-            self._declared.items(),
-            self._features,
-            layers.encoder(self._env),
-        )
+        declared = self._declared.items()
+        features = self._features
+        encoder = layers.encoder(self._env)
         structs = {n: one.new(self) for n, one in declared if isinstance(one, fields.StructField)}
         further = {
             n: s._replace(known=0.0)
@@ -402,10 +398,8 @@ class Agent(Declaring, Player):
         readings = {n: one.schedule for n, one in self._schedulers.items()} | {
             "steps": StepCount(clock)
         }
-        rule, memory = (
-            Rule(self, readings, self._update_in_python, set()),
-            Memory(structs | further, numbers),
-        )
+        rule = Rule(self, readings, self._update_in_python, set())
+        memory = Memory(structs | further, numbers)
         parts = Assembly(
             *(self._env, rule, memory, features, self._new_conduct(self._given), alpha.schedule),
             *(check, self.seed, self.chooses_first),

@@ -49,10 +49,8 @@ class Assembly:
     ) -> None:
         self.env, self.rule, self.features, self.conduct = env, rule, features, conduct
         self.alpha, self.check, self.chooses_first = alpha, check, chooses_first
-        self.n_actions, self.random = (
-            int(layers.discrete_actions(env).n),
-            splitmix.stream(seed, LEARNING),
-        )
+        self.n_actions = int(layers.discrete_actions(env).n)
+        self.random = splitmix.stream(seed, LEARNING)
         self.history = History(env)
         self.masks = SeenMasks(env.observation_space, self.n_actions, features.n_actions > 1)
         self.stepper = self._stepper(memory, Alone(), watch.over(env))

@@ -90,10 +90,8 @@ class PlainAgent(Player):
         every: int | None = None,
     ) -> Self:
         """Run the environment loop, as `Agent.learn` does. A `seed` resets the environment."""
-        budget, loop = (
-            pacing.budget({"steps": steps, "episodes": episodes}, callback, every),
-            self._progress,
-        )
+        budget = pacing.budget({"steps": steps, "episodes": episodes}, callback, every)
+        loop = self._progress
 
         def count() -> int:
             return loop.counts[budget.unit]

@@ -50,11 +50,9 @@ def start(task: Any) -> NDArray[np.float64]:
 
 def _tabulate(task: Any) -> Table:
     space, actions = task.observation_space, range(task.action_space.n)
-    places, generators, seen = (
-        range(space.start, space.start + space.n),
-        _generators(task),
-        np.zeros(1),
-    )
+    places = range(space.start, space.start + space.n)
+    generators = _generators(task)
+    seen = np.zeros(1)
     least = len(places) * len(actions) * max(len(_edges(task)) - 1, 1)
     checks.whole("the outcomes in the model", least, high=MAX_OUTCOMES)
 

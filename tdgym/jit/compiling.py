@@ -13,10 +13,8 @@ from numba.core import codegen, compiler, compiler_machinery, typed_passes
 
 class _Part(codegen.JITCodeLibrary):  # type: ignore[misc]
     def _optimize_functions(self, module: Any) -> None:
-        module.data_layout, passes = (
-            self._codegen._data_layout,
-            binding.create_new_module_pass_manager(),
-        )
+        module.data_layout = self._codegen._data_layout
+        passes = binding.create_new_module_pass_manager()
         passes.add_sroa_pass()  # these two are cheap, and leave much less to copy
         passes.add_simplify_cfg_pass()
         passes.run(module, self._codegen._pass_builder())

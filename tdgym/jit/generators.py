@@ -102,11 +102,9 @@ def _next_double(typing_context: Any, bits_type: Any) -> Any:
     """NumPy's default generator written out, since a call would empty the loop's registers."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        bits, word, wide = (
-            context.make_helper(builder, bits_type, values[0]),
-            ir.IntType(64),
-            ir.IntType(128),
-        )
+        bits = context.make_helper(builder, bits_type, values[0])
+        word = ir.IntType(64)
+        wide = ir.IntType(128)
         known = builder.module.globals.get("tdgym_pcg64")
         known = known or ir.GlobalVariable(builder.module, word, "tdgym_pcg64")
         result = cgutils.alloca_once(builder, ir.DoubleType())
@@ -120,10 +118,8 @@ def _next_double(typing_context: Any, bits_type: Any) -> Any:
                 state = builder.add(builder.mul(state, wide(_PCG64_FACTOR)), increment)
                 builder.store(state, place, align=8)
                 high = builder.trunc(builder.lshr(state, wide(64)), word)
-                mixed, turn = (
-                    builder.xor(high, builder.trunc(state, word)),
-                    builder.lshr(high, word(58)),
-                )
+                mixed = builder.xor(high, builder.trunc(state, word))
+                turn = builder.lshr(high, word(58))
                 rotate = builder.module.declare_intrinsic(
                     "llvm.fshr", [word], ir.FunctionType(word, [word] * 3)
                 )

@@ -95,10 +95,8 @@ class Encoder(
                 f"space must be a Box, Discrete, MultiDiscrete or MultiBinary, not {space!r:.80}"
             )
         checks.single_env(env)
-        self.inputs, self.outputs = (
-            reader or Observations(env.observation_space),
-            Observations(space),
-        )
+        self.inputs = reader or Observations(env.observation_space)
+        self.outputs = Observations(space)
         arguments = {"code": code, "space": space} if type(self) is Encoder else deepcopy(settings)
         gym.utils.RecordConstructorArgs.__init__(self, _disable_deepcopy=True, **arguments)
         gym.ObservationWrapper.__init__(self, env)

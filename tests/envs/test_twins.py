@@ -124,10 +124,8 @@ def test_the_everyday_wrappers(tmp_path):
         statistics = [vars(get("obs_rms")), vars(get("return_rms")), get("discounted_reward")]
         return [get(name) for name in names], statistics, len(get("time_queue"))
 
-    compiled, python = (
-        Sarsa(wrapped(tmp_path / "a"), seed=0),
-        Sarsa(in_python(wrapped(tmp_path / "b")), seed=0),
-    )
+    compiled = Sarsa(wrapped(tmp_path / "a"), seed=0)
+    python = Sarsa(in_python(wrapped(tmp_path / "b")), seed=0)
     assert compiled.loop.compiled, compiled.loop
     for budget in ({"steps": 1003}, {"steps": 9}, {"episodes": 3}):
         assert_same(compiled.learn(**budget), python.learn(**budget))

@@ -93,10 +93,8 @@ class TDGammon(Settled, Player):
             checks.flag("gammons", gammons),
             checks.flag("race_net", race_net),
         )
-        self._alpha, self._lam = (
-            Scheduler("alpha", checks.not_negative, Clock()),
-            Scheduler("lam", checks.fraction, Clock()),
-        )
+        self._alpha = Scheduler("alpha", checks.not_negative, Clock())
+        self._lam = Scheduler("lam", checks.fraction, Clock())
         self.alpha, self.lam, self.plies = alpha, lam, plies
         self._seed, self._store = checks.seed(seed), self._design.new_store()
         self._design.randomise(self._store, np.random.default_rng(self._seed))
@@ -126,10 +124,8 @@ class TDGammon(Settled, Player):
             every: The steps or episodes between callbacks. By default a hundredth of the whole.
         """
         budget = pacing.budget({"steps": steps, "episodes": episodes}, callback, every)
-        workers, in_games = (
-            checks.whole("workers", workers, high=MAX_WORKERS),
-            budget.unit == "episodes",
-        )
+        workers = checks.whole("workers", workers, high=MAX_WORKERS)
+        in_games = budget.unit == "episodes"
 
         def run(due: int, left: int, interrupted: list[Any]) -> None:
             # One worker can stop at any game. Several stop between rounds, so that a callback

@@ -85,11 +85,9 @@ class FittedQ(Player):
             action = int(self._choose(observation, info.get("action_mask"), self._rng))
             before, outcome = self.batch.row(observation), self.env.step(action)
             observation, reward, terminated, truncated, info = outcome
-            total, length, ended = (
-                total + checks.reward(reward),
-                length + 1,
-                terminated or truncated,
-            )
+            total = total + checks.reward(reward)
+            length = length + 1
+            ended = terminated or truncated
             with self._lock.burst():
                 self.batch.add(before, action, *outcome)
                 if ended:

@@ -87,8 +87,6 @@ class Controller(Settled, Player):
 
     def _new_chooser(self) -> Chooser:
         policy = Best(new_ranking(self._linear, self._n_actions), splitmix.stream(0, 0))
-        actor, space = (
-            Actor(self._linear, policy, self._features.blank(self._n_actions)),
-            self.env.observation_space,
-        )
+        actor = Actor(self._linear, policy, self._features.blank(self._n_actions))
+        space = self.env.observation_space
         return Chooser(actor, Observations(space), 0, SeenMasks(space, self._n_actions, False))

@@ -277,10 +277,8 @@ class FeatureSpace(jit.Portable):
         )
         self.is_table = cells <= MOST_CELLS or isinstance(space, Discrete)
         self.size = int(cells if self.is_table else np.maximum(self._groups, 1).sum())
-        self.most_active, self.binary = (
-            1 if self.is_table else len(low),
-            all(map(_is_binary, parts)),
-        )
+        self.most_active = 1 if self.is_table else len(low)
+        self.binary = all(map(_is_binary, parts))
         if self.shared:
             self.size = self.most_active = rows.weighed_columns(space, reading, n_actions)
             self.binary = False

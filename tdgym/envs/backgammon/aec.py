@@ -77,11 +77,9 @@ class BackgammonAEC(Settled, AECEnv):  # type: ignore[misc]
     ) -> None:
         super().__init__()
         self.game = TwoSided(strict, render_mode)
-        self.gammons, self.render_mode, self.possible_agents = (
-            checks.flag("gammons", gammons),
-            render_mode,
-            list(AGENTS),
-        )
+        self.gammons = checks.flag("gammons", gammons)
+        self.render_mode = render_mode
+        self.possible_agents = list(AGENTS)
         most = self.game.observation_space.nvec - 1  # type: ignore[attr-defined]
         seen, mask = Box(0, most, dtype=np.int64), Box(0, 1, (N_ACTIONS,), np.int8)
         self.observation_spaces = {

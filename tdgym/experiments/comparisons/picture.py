@@ -35,10 +35,8 @@ def draw(plan: dict[str, Any], curves: list[Curve]) -> Figure:
     agents = list(dict.fromkeys(curve.row["agent"] for curve in curves))
     sign = 1 if plan["measure"] == "return" else -1
     for i, agent in enumerate(agents):
-        colour, marker = (
-            style.DISTINCT[i % len(style.DISTINCT)],
-            style.MARKERS[i % len(style.MARKERS)],
-        )
+        colour = style.DISTINCT[i % len(style.DISTINCT)]
+        marker = style.MARKERS[i % len(style.MARKERS)]
         own = {y: curve for y, curve in enumerate(curves) if curve.row["agent"] == agent}
         for y, curve in own.items():
             finals.hlines(y, curve.row["low"], curve.row["high"], colour)
