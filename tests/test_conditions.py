@@ -30,6 +30,7 @@ def package(tmp_path):
     return shutil.copytree(source, tmp_path / "tdgym", ignore=lambda *_: ["__pycache__"])
 
 
+@pytest.mark.slow
 def test_processes_share_a_cold_cache_which_is_never_stale(package):
     processes = [start_python(LEARN, package.parent) for _ in range(2)]
     first, second = sorted(process.communicate()[0].split() for process in processes)

@@ -10,7 +10,7 @@ from stable_baselines3.common.monitor import Monitor, load_results
 import tdgym
 from tdgym.agents import Sarsa
 from tdgym.wrappers import ActionTable, TileCoding
-from tests.helpers import assert_same, in_python
+from tests.helpers import assert_same, in_python, slow
 
 POLE = {"low": [-2.4, -3, -0.21, -3.5], "high": [2.4, 3, 0.21, 3.5]}
 
@@ -61,8 +61,12 @@ def standing(env):
     ], core.np_random.random()
 
 
-@pytest.mark.parametrize("make", TASKS.values(), ids=TASKS)
-def test_both_loops_agree(make):
+QUICK = "car", "pendulum", "blackjack", "naturals", "taxi"
+
+
+@pytest.mark.parametrize("name", [name if name in QUICK else slow(name) for name in TASKS])
+def test_both_loops_agree(name):
+    make = TASKS[name]
     compiled, python = Sarsa(make(), seed=0), Sarsa(in_python(make()), seed=0)
     assert compiled.loop.compiled, compiled.loop
     for steps in (1501, 1502):

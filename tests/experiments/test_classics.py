@@ -58,6 +58,7 @@ def test_the_key_figures_are_the_references(name, options):
     assert_agrees(run(name, **options))
 
 
+@pytest.mark.slow
 def test_an_intermediate_n_is_best():
     walk = run("9.2", runs=10)
     assert is_best_between(least(walk, panel=2))
@@ -66,17 +67,20 @@ def test_an_intermediate_n_is_best():
 
 
 @pytest.mark.parametrize("name", ["12.3", "12.6", "12.8", "12.10"])
+@pytest.mark.slow
 def test_an_intermediate_lambda_is_best(name):
     finding = run(name, runs=8)
     assert is_best_between(least(finding))
     assert_agrees(finding)
 
 
+@pytest.mark.slow
 def test_so_it_is_on_every_task():
     finding = run("12.14", runs=4)
     assert all(is_best_between(next(iter(lines(finding, n).values()))) for n in (1, 2, 3))
 
 
+@pytest.mark.slow
 def test_fourier_beats_polynomials_and_fifty_tilings_beat_one():
     late = [y[-20:].mean() for y in lines(run("9.5", runs=2)).values()]
     assert max(late[3:]) < 0.7 * min(late[:3])

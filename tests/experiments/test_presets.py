@@ -57,6 +57,7 @@ def test_its_schedules_follow_the_budget_and_its_torques_come_back(capsys):
     )
 
 
+@pytest.mark.slow
 def test_any_id_with_any_encoder_and_agent(monkeypatch):
     assert main(["train", "Taxi-v4", "--agent", "QLearning", "--steps", "100"]) == 0
     assert type(tdgym.load("runs/Taxi-v4-1/agent.npz", "Taxi-v4")).__name__ == "QLearning"

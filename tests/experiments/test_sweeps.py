@@ -93,6 +93,7 @@ def test_a_dask_cluster_gives_the_same(alone):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it kills by signal")
+@pytest.mark.slow
 def test_it_survives_the_death_of_a_worker_and_of_itself(alone):
     Path("long.toml").write_text(TEXT.replace("seeds = 3", "seeds = 60"))
     command = [
@@ -305,6 +306,7 @@ def test_the_runs_of_other_code_are_never_reused(mine, old, new, changed, score)
     assert tdgym.sweep(MY_PLAN, workers=1).best["mean"] == score
 
 
+@pytest.mark.slow
 def test_workers_run_the_same_code_or_none(mine):
     assert tdgym.sweep(MY_PLAN, workers=2).best["mean"] == 2
     mine("2.0", "7.0")
@@ -354,6 +356,7 @@ def test_the_command_fails_if_every_run_does_or_a_module_is_misnamed(mine, capsy
 
 
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.slow
 def test_one_thread_of_a_cluster_is_used_and_a_run_that_kills_it_stops_no_other(mine):
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     plan = MY_PLAN | {"seeds": 1, "grid": {"env.fatal": [True, False]}}

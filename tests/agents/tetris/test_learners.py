@@ -54,6 +54,7 @@ def test_neither_workers_nor_a_checkpoint_change_the_result(make, tmp_path):
     ids=[name for name in SMALL if name != "splitting"],
 )
 @pytest.mark.parametrize("seed", [0, slow(1)])
+@pytest.mark.slow
 def test_learns_on_the_small_board(make, iterations, least, seed):
     learner = make(tetris(), seed=seed)
     assert learner.evaluate().interval[1] < 25
