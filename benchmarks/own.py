@@ -141,7 +141,7 @@ def main() -> None:
     pairs = {
         "Sarsa(λ), beside ours": (learning(mine), learning(ours)),
         "QRC, beside one hand-written Numba function": (
-            learning(QRC(car(), 0.03, seed=0)),
+            learning(QRC(car(), 0.03, epsilon=0.1, seed=0)),
             lambda: qrc_by_hand(STEPS, *tables),
         ),
         "The car as a `Task`, beside ours": (
