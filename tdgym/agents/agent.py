@@ -11,7 +11,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tdgym import checks, splitmix
+from tdgym import checks, jit, splitmix
 from tdgym.agents import defaults, fields
 from tdgym.agents.assembly import Assembly, StepCount
 from tdgym.agents.evaluation.chooser import Chooser
@@ -394,6 +394,7 @@ class Agent(Declaring, Player):
             self.gamma,
             features.most_active,
             1.0 if plain_errors else SLACK,
+            jit.Static(features.shares is not None),
         )
         readings = {n: one.schedule for n, one in self._schedulers.items()} | {
             "steps": StepCount(clock)

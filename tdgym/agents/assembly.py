@@ -11,6 +11,7 @@ from tdgym.agents.learning.learner import Alone, Episode, InTurn, Learner
 from tdgym.agents.learning.memory import Memory
 from tdgym.agents.learning.schedules import Clock, Schedule
 from tdgym.agents.learning.stepper import Rule, Stepper
+from tdgym.agents.policies.conduct import Following
 from tdgym.agents.policies.policy import LEARNING
 from tdgym.agents.values.features import FeatureSpace
 from tdgym.agents.values.masks import SeenMasks
@@ -87,6 +88,7 @@ class Assembly:
             clock=self.check.clock,
             episode=Episode(),
             chooses_first=jit.Static(self.chooses_first),
+            weighs=jit.Static(isinstance(self.conduct, Following)),
         )
         return Stepper(self.env, learner, self.rule, memory, watching, self.history, self.masks)
 

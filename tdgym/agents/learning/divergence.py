@@ -41,6 +41,7 @@ class DivergenceCheck(NamedTuple):
     gamma: float
     most_active: int
     slack: float  # 1, or more for a rule whose errors may have other sources, such as a bonus
+    varies: int  # whether x · x can differ from step to step
 
     def see_features(self, square: float) -> None:
         if square > self.clock.greatest_square:
@@ -50,7 +51,7 @@ class DivergenceCheck(NamedTuple):
         """Take in x · x before and after a step."""
         self.see_features(max(square, square_next))
         usual = self.scales.usual_square
-        if square != usual and square > 0:
+        if self.varies and square != usual and square > 0:
             toward = usual * (DRIFT if square > usual else 1 / DRIFT)
             self.scales.usual_square = toward if usual else square
 

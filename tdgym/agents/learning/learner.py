@@ -138,6 +138,7 @@ class Learner(NamedTuple):
     clock: Clock
     episode: Episode
     chooses_first: int  # whether the next action is chosen before the update
+    weighs: int  # whether an importance ratio can be other than 1
 
     def begin(self, observation: NDArray[Any], whole: bool) -> tuple[int, int]:
         """Choose the first action of an episode."""
@@ -195,9 +196,9 @@ class Learner(NamedTuple):
         else:
             action_next = policy.choose(self.x_next)
             q_next, q_expected = policy.outlook(action_next)
-        discount = 0.0 if terminated else self.gamma
+        discount, rho = 0.0 if terminated else self.gamma, episode.rho if self.weighs else 1.0
         return (
-            episode.action, action_next, reward, discount, episode.rho, episode.greedy,
+            episode.action, action_next, reward, discount, rho, episode.greedy,
             q_next, q_expected, alpha, limit, terminated, truncated,
         )  # fmt: skip
 

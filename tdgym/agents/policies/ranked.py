@@ -21,21 +21,19 @@ class Ranking(NamedTuple):
     """The action values of the last observation looked at, with -inf for illegal actions."""
 
     values: Values
-    q: NDArray[np.float64]
+    q: NDArray[np.float64]  # and after those, the highest
     n_actions: int
 
     def best(self, x: Features) -> int:
-        return rank(self.values, x, self.q, self.n_actions)[0]
+        best, self.q[self.n_actions] = rank(self.values, x, self.q, self.n_actions)
+        return best
 
     def is_greedy(self, action: int) -> bool:
-        better = 0
-        for other in range(self.n_actions):
-            better += self.q[other] > self.q[action]
-        return better == 0
+        return bool(self.q[action] >= self.q[self.n_actions])
 
 
 def new_ranking(values: Values, n_actions: int) -> Ranking:
-    return Ranking(values, jit.small(np.zeros(n_actions)), jit.Static(n_actions))
+    return Ranking(values, jit.small(np.zeros(n_actions + 1)), jit.Static(n_actions))
 
 
 @jit.trusted

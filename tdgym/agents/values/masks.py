@@ -53,6 +53,7 @@ class SeenMasks(jit.Portable):
         discrete = wanted and isinstance(space, Discrete)
         self._start = int(getattr(space, "start", 0)) if discrete else 0
         self._shape = (int(getattr(space, "n", 0)) if discrete else 0, n_actions)
+        self._any = np.ones((1, n_actions), bool)  # making it is a fifth of a `predict`
         self._ever: NDArray[np.bool_] | None = None
 
     def note(self, flat: NDArray[Any], legal: NDArray[np.bool_]) -> None:
@@ -72,7 +73,7 @@ class SeenMasks(jit.Portable):
     def usual(self, rows: NDArray[Any]) -> NDArray[np.bool_]:
         """A mask for each row of flat observations."""
         if self._ever is None:
-            return np.ones((len(rows), self._shape[1]), bool)
+            return self._any if len(rows) == 1 else np.ones((len(rows), self._shape[1]), bool)
         legal: NDArray[np.bool_] = self._ever.take(rows[:, 0] - self._start, axis=0, mode="clip")
         legal[~legal.any(axis=1)] = True
         return legal
