@@ -76,6 +76,3 @@ def _fit_scales(finals: Any, by_steps: Any, scores: NDArray[Any]) -> None:
         by_steps.set_ylim(bottom=-0.1)
         finals.xaxis.set_major_formatter(PLAIN)
         by_steps.yaxis.set_major_formatter(PLAIN)
-    elif margin := 0.3 * np.ptp(scores):  # a wide interval may leave the frame
-        left, right = finals.get_xlim()
-        finals.set_xlim(max(left, scores.min() - margin), min(right, scores.max() + margin))
