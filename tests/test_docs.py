@@ -1,5 +1,5 @@
 import re
-import runpy
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 
 import pytest
@@ -16,7 +16,8 @@ def examples(page):
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (script := tmp_path / "example.py").write_text("\n".join(examples(page)), encoding="utf-8")
-    runpy.run_path(str(script), run_name="example")
+    spec = spec_from_file_location("example", script)
+    spec.loader.exec_module(module_from_spec(spec))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
