@@ -362,6 +362,8 @@ def test_one_thread_of_a_cluster_is_used_and_a_run_that_kills_it_stops_no_other(
     plan = MY_PLAN | {"seeds": 1, "grid": {"env.fatal": [True, False]}}
     with (
         dask.config.set({"distributed.scheduler.allowed-failures": 1}),
+        # Otherwise the cluster gives up on a worker that is down again 15 seconds after a death.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "10m"}),
         LocalCluster(n_workers=1, **options) as cluster,
         pytest.raises(ChildProcessError, match="1 of the runs kept killing"),
     ):
