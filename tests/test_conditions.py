@@ -112,6 +112,7 @@ print(result.returns, result.lengths)
 
 
 @pytest.mark.parametrize("variable", [{"NUMBA_CPU_NAME": "generic"}, {"NUMBA_DISABLE_JIT": "1"}])
+@pytest.mark.slow
 def test_a_plain_cpu_and_plain_python_play_the_same_games(variable, capsys):
     exec(GAMES)
     assert python(GAMES, **variable) == capsys.readouterr().out.split()
@@ -124,6 +125,7 @@ print(env.reset()[0], len(env._encode_one.owner.kernel.stats.cache_hits))
 """
 
 
+@pytest.mark.slow
 def test_a_damaged_or_unwritable_cache_costs_only_compiling(tmp_path):
     def flip(file):
         data = file.read_bytes()
@@ -151,6 +153,7 @@ def test_a_damaged_or_unwritable_cache_costs_only_compiling(tmp_path):
         lambda: tdgym.pretrained("tetris-dt10", height=6),
     ],
 )
+@pytest.mark.slow
 def test_arrays_may_arrive_read_only(make, tmp_path):
     def work(agent):
         if hasattr(agent, "learn"):

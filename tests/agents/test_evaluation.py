@@ -47,6 +47,7 @@ def signalled():
     ],
     ids=["evaluate", "repeat", "iterate"],
 )
+@pytest.mark.slow
 def test_a_signal_that_is_handled_changes_nothing(work, signalled):
     expected = work()
     signalled()

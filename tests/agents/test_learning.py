@@ -35,6 +35,7 @@ def test_the_defaults_solve_gymnasiums_mountain_car():
     assert np.mean([agent.learn(120_000).evaluate().returns for agent in agents]) >= -106
 
 
+@pytest.mark.slow
 def test_q_learning_walks_the_cliff_edge_and_sarsa_keeps_away():
     def steps_to_goal(agent_class):
         agent = agent_class(gym.make("CliffWalking-v1"), 0.2, lam=0, epsilon=0.1, gamma=1, seed=0)

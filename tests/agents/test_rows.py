@@ -9,7 +9,7 @@ import pytest
 import tdgym
 from tdgym.agents import TD, AfterstateTD, ExpectedSarsa, NeuralSarsa, NStepSarsa, QLearning, Sarsa
 from tdgym.wrappers import ActionRows, AfterstateFeatures, TetrisFeatures
-from tests.helpers import Spaces, assert_same, in_python, slow
+from tests.helpers import Spaces, assert_same, in_python
 
 
 def tetris(encoder=AfterstateFeatures, **arguments):
@@ -22,13 +22,14 @@ def tetris(encoder=AfterstateFeatures, **arguments):
     ("make", "encoder"),
     [
         (AfterstateTD, AfterstateFeatures),
-        slow(QLearning, AfterstateFeatures),
-        slow(NStepSarsa, AfterstateFeatures),
-        slow(partial(ExpectedSarsa, temperature=0.5), AfterstateFeatures),
-        slow(Sarsa, TetrisFeatures),
-        slow(TD, TetrisFeatures),
+        (QLearning, AfterstateFeatures),
+        (NStepSarsa, AfterstateFeatures),
+        (partial(ExpectedSarsa, temperature=0.5), AfterstateFeatures),
+        (Sarsa, TetrisFeatures),
+        (TD, TetrisFeatures),
     ],
 )
+@pytest.mark.slow
 def test_both_loops_and_a_saved_copy_learn_alike(make, encoder, tmp_path):
     compiled, python = make(tetris(encoder), seed=1), make(in_python(tetris(encoder)), seed=1)
     assert (compiled.loop.compiled, python.loop.compiled) == (True, False)

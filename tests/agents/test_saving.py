@@ -169,6 +169,7 @@ def places(tree):
 @pytest.mark.parametrize("name", ["Sarsa", "NStepSarsa", "LSTD", "players/CrossEntropy"])
 @settings(max_examples=150)
 @given(data=st.data())
+@pytest.mark.slow
 def test_any_edit_is_refused_or_leaves_an_agent_that_can_be_saved(name, tmp_path_factory, data):
     def edit(about, arrays):
         if data.draw(st.booleans()):
@@ -278,6 +279,7 @@ def test_an_environment_may_show_its_floats_at_the_other_width(path):
     assert_same(tdgym.load(path, wide), agent)
 
 
+@pytest.mark.slow
 def test_running_statistics_go_with_the_agent(path):
     def make():
         return TileCoding(gym.wrappers.NormalizeObservation(car().env), low=-3, high=3)

@@ -28,6 +28,7 @@ def test_small_discretes_are_a_table_that_learns_blackjack(tmp_path):
         assert loaded.predict(batch, deterministic=True)[0].tolist() == [0, 1]
 
 
+@pytest.mark.slow
 def test_a_mixture_is_read_as_gymnasium_flattens_it():
     flat = gym.wrappers.FlattenObservation(Spaces(MIXED))
     assert_same(*(NStepSarsa(env, 0.01, seed=0).learn(300) for env in (Spaces(MIXED), flat)))

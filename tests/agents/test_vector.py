@@ -93,6 +93,7 @@ def test_learn_takes_a_vector_between_other_learning():
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*")
+@pytest.mark.slow
 def test_other_kinds_of_vector():
     taxis = AsyncVectorEnv([lambda: gym.make("Taxi-v4")] * 2)
     assert (

@@ -74,6 +74,7 @@ def test_the_six_state_form():
         (GTD2, "gtd2", {"beta": 0.005, "lam": 0.1}),
     ],
 )
+@pytest.mark.slow
 def test_sampled_updates_average_to_the_expected_ones(agent_class, method, options):
     runs = [
         sampled(agent_class, 0.002, seed=seed, **options).learn(1000).weights for seed in range(300)

@@ -128,6 +128,7 @@ def test_an_unknown_opponent_is_named():
         backgammon(opponent="tdgammon-best")
 
 
+@pytest.mark.slow
 def test_maskable_ppo_never_takes_a_masked_action():
     model = MaskablePPO("MlpPolicy", backgammon(strict=True), n_steps=256, n_epochs=1, seed=0)
     assert len(model.learn(512).ep_info_buffer) > 1

@@ -61,7 +61,7 @@ def standing(env):
     ], core.np_random.random()
 
 
-QUICK = "car", "pendulum", "blackjack", "naturals", "taxi"
+QUICK = "car", "taxi"
 
 
 @pytest.mark.parametrize("name", [name if name in QUICK else slow(name) for name in TASKS])

@@ -54,6 +54,7 @@ def plan(cls):
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::ResourceWarning")
+@pytest.mark.slow
 def test_a_class_from_a_notebook_on_local_workers_and_on_dask():
     class Unimportable(QRC):
         gamma: float = 0.9

@@ -110,6 +110,7 @@ def test_stays_in_its_space_for_any_numbers(encoder):
     check()
 
 
+@pytest.mark.slow
 def test_compiles_saves_and_learns_stably_by_default(encoder, tmp_path):
     compiled = Sarsa(encoder(gym.make("tdgym/MountainCar-v0", 500)), gamma=0.99, seed=0)
     python = Sarsa(in_python(encoder(gym.make("tdgym/MountainCar-v0", 500))), gamma=0.99, seed=0)

@@ -41,6 +41,7 @@ def test_the_adapter_gives_what_sb3s_own_vector_gives(name, mode):
         assert_same_to_sb3(SB3VecEnv(envs), theirs, name == TETRIS)
 
 
+@pytest.mark.slow
 def test_subprocesses_give_the_same():
     theirs = SubprocVecEnv([partial(gym.make, f"tdgym:{BACKGAMMON}", 14)])
     assert_same_to_sb3(SB3VecEnv(gym.make_vec(BACKGAMMON, max_episode_steps=14)), theirs, True)

@@ -7,7 +7,7 @@ import tdgym
 from tdgym.agents import AfterstateTD, Sarsa
 from tdgym.wrappers import AfterstateFeatures, TesauroFeatures
 from tests.backgammon_turns import lone_env, turns
-from tests.helpers import assert_same, in_python, slow
+from tests.helpers import assert_same, in_python
 
 
 def backgammon(**arguments):
@@ -52,8 +52,9 @@ def test_the_dice_can_be_left_out():
 
 
 @pytest.mark.parametrize(
-    ("make", "encoder"), [(AfterstateTD, AfterstateFeatures), slow(Sarsa, TesauroFeatures)]
+    ("make", "encoder"), [(AfterstateTD, AfterstateFeatures), (Sarsa, TesauroFeatures)]
 )
+@pytest.mark.slow
 def test_both_loops_and_a_saved_copy_learn_alike(make, encoder, tmp_path):
     compiled = make(encoder(backgammon(strict=True)), seed=0)
     python = make(in_python(encoder(backgammon(strict=True))), seed=0).learn(1500)

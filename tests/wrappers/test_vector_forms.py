@@ -56,6 +56,7 @@ def test_an_agent_learns_as_from_sync_and_saves(tmp_path):
 
 
 @every_mode
+@pytest.mark.slow
 def test_masks_and_last_observations_come_through_a_list_of_infos(mode):
     def learned(wrap):
         games = gym.make_vec(TETRIS, 2, autoreset_mode=mode, width=4, height=8, strict=True)

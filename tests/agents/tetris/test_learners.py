@@ -33,6 +33,7 @@ def assert_same_curve(one, other):
 
 
 @pytest.mark.parametrize("make", SMALL.values(), ids=SMALL)
+@pytest.mark.slow
 def test_neither_workers_nor_a_checkpoint_change_the_result(make, tmp_path):
     whole = make(tetris(), seed=3).learn(iterations=3, workers=1)
     make(tetris(), seed=3).learn(iterations=2, workers=3, checkpoint=tmp_path / "so-far.npz")
@@ -53,7 +54,7 @@ def test_neither_workers_nor_a_checkpoint_change_the_result(make, tmp_path):
     ],
     ids=[name for name in SMALL if name != "splitting"],
 )
-@pytest.mark.parametrize("seed", [0, slow(1)])
+@pytest.mark.parametrize("seed", [0, 1])
 @pytest.mark.slow
 def test_learns_on_the_small_board(make, iterations, least, seed):
     learner = make(tetris(), seed=seed)
