@@ -361,10 +361,13 @@ def test_the_command_fails_if_every_run_does_or_a_module_is_misnamed(mine, capsy
 def test_one_thread_of_a_cluster_is_used_and_a_run_that_kills_it_stops_no_other(mine):
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     plan = MY_PLAN | {"seeds": 1, "grid": {"env.fatal": [True, False]}}
-    with (
-        dask.config.set({"distributed.scheduler.allowed-failures": 1}),
+    config = {
+        "distributed.scheduler.allowed-failures": 1,
         # Otherwise the cluster gives up on a worker that is down again 15 seconds after a death.
-        dask.config.set({"distributed.deploy.lost-worker-timeout": "10m"}),
+        "distributed.deploy.lost-worker-timeout": "10m",
+    }
+    with (
+        dask.config.set(config),
         LocalCluster(n_workers=1, **options) as cluster,
         pytest.raises(ChildProcessError, match="1 of the runs kept killing"),
     ):
