@@ -8,12 +8,12 @@ from typing import Any
 
 from llvmlite import binding, ir
 from numba import types
-from numba.core import cgutils, compiler_machinery, lowering, untyped_passes
+from numba.core import cgutils, compiler_machinery, untyped_passes
 from numba.core import ir as numba_ir
 from numba.extending import lower_builtin, type_callable
 
 from tdgym.jit.bytecode import code_digest
-from tdgym.jit.compiling import PartCompiler, PartLowering
+from tdgym.jit.compiling import Lower, PartCompiler, PartLowering
 from tdgym.jit.structs import OPTIONS
 
 # A mark is a function's digest and a line, counted from its first, since it may move in its file.
@@ -36,7 +36,7 @@ def raised_at() -> Mark | None:
     return (text[:16].decode(), int(text[16:])) if text else None
 
 
-class _Lower(lowering.Lower):  # type: ignore[misc]
+class _Lower(Lower):
     def lower_inst(self, inst: Any) -> None:
         blocks, first = self.function.blocks, self.builder.block
         known = len(blocks)

@@ -6,10 +6,20 @@ and just the kernel that they end up in is optimised.
 """
 
 import atexit
+from collections import Counter
 from typing import Any, ClassVar
 
 from llvmlite import binding
-from numba.core import codegen, compiler, compiler_machinery, typed_passes
+from numba.core import (
+    analysis,
+    codegen,
+    compiler,
+    compiler_machinery,
+    ir,
+    lowering,
+    typed_passes,
+    untyped_passes,
+)
 
 from tdgym import waiting
 
@@ -47,9 +57,27 @@ class _Whole(codegen.JITCodeLibrary):  # type: ignore[misc]
         super().finalize()
 
 
+class Lower(lowering.Lower):  # type: ignore[misc]
+    """Gives fewer variables a place in memory, where LLVM would have to take each struct apart."""
+
+    def init(self) -> None:
+        super().init()
+        assigned = Counter(name for block in self.blocks.values() for name in _assigned(block))
+        at_once = {name for name in _assigned(self.blocks[self.firstblk]) if assigned[name] == 1}
+        self._singly_assigned_vars |= at_once - analysis.must_use_alloca(self.blocks)
+
+    def delvar(self, name: str) -> None:
+        """Nothing counts references."""
+
+
+def _assigned(block: Any) -> list[str]:
+    return [one.target.name for one in block.find_insts(ir.Assign)]
+
+
 @compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
 class PartLowering(typed_passes.NativeLowering):  # type: ignore[misc]
     _name = "tdgym_part_lowering"
+    lowering_class = Lower
 
     def run_pass(self, state: Any) -> Any:
         state.library = _Part(state.targetctx.codegen(), state.func_id.func_qualname)
@@ -58,19 +86,34 @@ class PartLowering(typed_passes.NativeLowering):  # type: ignore[misc]
         return super().run_pass(state)
 
 
+_COMPILED: dict[Any, Any] = {}
+_PIPELINES: dict[type, Any] = {}
+
+
 class PartCompiler(compiler.CompilerBase):  # type: ignore[misc]
     lowering: ClassVar[type] = PartLowering
 
+    def compile_extra(self, function: Any) -> Any:
+        """Numba would start again for each way of calling it, as with an argument left out."""
+        key = function, self.state.args, self.state.return_type, self.state.flags
+        if key not in _COMPILED:
+            _COMPILED[key] = super().compile_extra(function)
+        return _COMPILED[key]._replace(metadata={})  # each caller notes its timings there
+
     def define_pipelines(self) -> list[Any]:
-        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        self.amend(passes)
-        swaps = {typed_passes.NativeLowering: self.lowering}
-        passes.passes = [(swaps.get(one, one), about) for one, about in passes.passes]
-        passes.finalize()
-        return [passes]
+        if type(self) not in _PIPELINES:
+            passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+            self.amend(passes)
+            swaps = {typed_passes.NativeLowering: self.lowering}
+            passes.passes = [(swaps.get(one, one), about) for one, about in passes.passes]
+            passes.finalize()
+            _PIPELINES[type(self)] = passes
+        return [_PIPELINES[type(self)]]
 
     def amend(self, passes: Any) -> None:
-        pass
+        """Trusted code has no closures or sums of whole arrays, so none are looked for."""
+        idle = untyped_passes.InlineClosureLikes, typed_passes.NopythonRewrites
+        passes.passes = [(one, about) for one, about in passes.passes if one not in idle]
 
 
 class KernelCompiler(compiler.Compiler):  # type: ignore[misc]

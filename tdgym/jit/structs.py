@@ -15,6 +15,7 @@ from numba.extending import (
     register_model,
 )
 
+from tdgym.jit.bytecode import digest
 from tdgym.jit.compiling import PartCompiler
 from tdgym.jit.memory import revived
 
@@ -58,10 +59,19 @@ def own_type(cls: type) -> type:
     """A Numba type for one class of tuples."""
     # Numba keeps methods by type, and has one type for all NamedTuples. Without a type of its
     # own, a struct's methods would hide the fields of that name in everyone else's tuples.
-    # The type must be true even with no fields, or Numba would leave `self` out of calls.
-    STRUCTS[cls] = type(cls.__name__, (types.NamedTuple,), {"__bool__": lambda self: True})
+    STRUCTS[cls] = type(cls.__name__, (_Struct,), {})
     register_model(STRUCTS[cls])(_PassedWhole)
     return STRUCTS[cls]
+
+
+class _Struct(types.NamedTuple):  # type: ignore[misc]
+    def __bool__(self) -> bool:
+        return True  # even with no fields, or Numba would leave `self` out of calls
+
+    @property
+    def mangling_args(self) -> tuple[str, tuple[()]]:
+        """Numba would spell out all that it holds, in the name of each function that takes it."""
+        return f"{type(self).__name__}_{digest(self.name)}", ()
 
 
 class _PassedWhole(models.TupleModel):  # type: ignore[misc]
