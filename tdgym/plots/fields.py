@@ -28,6 +28,19 @@ class Field(NamedTuple):
     is_active: bool
     group: int  # features of one group never overlap
 
+    def outline(self, x: NDArray[Any], y: NDArray[Any]) -> Any:
+        """Traced only in the box round it, since most fields are a small part of the plane."""
+        inside = self.levels > self.edge
+        if not inside.any():
+            return []
+        across, up = (_around(inside.any(axis)) for axis in (0, 1))
+        return contour_generator(x[across], y[up], self.levels[up, across]).lines(self.edge)
+
+
+def _around(used: NDArray[np.bool_]) -> slice:
+    places = np.flatnonzero(used)
+    return slice(max(places[0] - 1, 0), places[-1] + 2)
+
 
 def receptive_fields(
     encoder: Encoder,
@@ -55,7 +68,7 @@ def receptive_fields(
     checks.whole("the number of fields to draw", len(fields), 0, MOST_FIELDS)
 
     x, y = grid.sides
-    outlines: list[Any] = [contour_generator(x, y, f.levels).lines(f.edge) for f in fields]
+    outlines: list[Any] = [field.outline(x, y) for field in fields]
     axes.add_collection(LineCollection([*chain(*outlines)], colors="0.7", linewidths=0.6))
     active = [(one, lines) for one, lines in zip(fields, outlines, strict=True) if one.is_active]
     for one, lines in active:
@@ -75,7 +88,9 @@ def _fields(space: gym.Space[Any], grid: Grid, point: NDArray[Any] | None) -> It
     size = checks.whole("the number of features", int(np.prod(space.shape or 1)), high=MOST_FIELDS)
     columns = np.moveaxis(grid.features().reshape(POINTS, POINTS, size), -1, 0)
     marked = np.full(size, np.nan) if point is None else np.ravel(grid.features(point))
-    for group, (column, here) in enumerate(zip(columns, marked, strict=True)):
+    for group, (column, here) in enumerate(
+        zip(map(np.ascontiguousarray, columns), marked, strict=True)
+    ):
         if isinstance(space, gym.spaces.Discrete | gym.spaces.MultiDiscrete):
             for number in np.unique(column):
                 yield Field((column == number).view(np.int8), 0.5, number == here, group)
