@@ -114,8 +114,9 @@ def mosaic(pictures: list[pygame.Surface]) -> pygame.Surface:
 
 def pixels(surface: pygame.Surface) -> NDArray[np.uint8]:
     """The picture as an array of shape (height, width, 3)."""
-    data = bytearray(pygame.image.tobytes(surface, "RGB"))
-    return np.frombuffer(data, np.uint8).reshape(surface.height, surface.width, 3)
+    array = np.zeros((surface.height, surface.width, 3), np.uint8)
+    from_pixels(array).blit(surface)  # three times as fast as pygame's `tobytes`
+    return array
 
 
 def from_pixels(array: NDArray[np.uint8]) -> pygame.Surface:
