@@ -1,20 +1,42 @@
 """Films, which a notebook shows, and which are saved as GIFs."""
 
 import io
+import zlib
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pygame
+from numpy.typing import NDArray
 from PIL import Image
 
 from tdgym import checks, files, notebook
+from tdgym.envs.drawing import canvas
 from tdgym.experiments.watching import playing
 from tdgym.experiments.watching.playing import Frames, Report
 
 MAX_FRAMES, LAST_FRAME_MS = 3000, 1000
 SCALE = 2 / 3  # of the pictures that are wider than `WIDE`
 WIDE = 640
+
+
+class Packed(NamedTuple):
+    """A picture, compressed to spare memory."""
+
+    size: tuple[int, int]
+    data: bytes
+
+    def opened(self) -> Image.Image:
+        return Image.frombytes("RGB", self.size, zlib.decompress(self.data))
+
+
+def _packed(pixels: NDArray[np.uint8]) -> Packed:
+    height, width, _ = pixels.shape
+    scale = min(1, max(SCALE, WIDE / width), WIDE / height)
+    size = max(1, round(scale * width)), max(1, round(scale * height))
+    small = pygame.transform.smoothscale(canvas.from_pixels(pixels), size)
+    return Packed(size, zlib.compress(canvas.pixels(small).data, 1))
 
 
 class Film:
@@ -26,7 +48,7 @@ class Film:
 
     def __init__(self, fps: float) -> None:
         self.fps = fps
-        self._frames: list[bytes] = []  # as PNGs, to spare memory
+        self._frames: list[Packed] = []
         self.notes: list[str] = []
 
     def shoot(self, frames: Frames, report: Report) -> None:
@@ -35,10 +57,7 @@ class Film:
             if len(self) == MAX_FRAMES:
                 report(f"stopped at the limit of {MAX_FRAMES:,} frames")
                 break
-            image = Image.fromarray(pixels)
-            image.thumbnail((max(WIDE, SCALE * image.width), WIDE), Image.Resampling.BILINEAR)
-            image.save(packed := io.BytesIO(), "PNG", compress_level=1)
-            self._frames.append(packed.getvalue())
+            self._frames.append(_packed(pixels))
 
     def __len__(self) -> int:
         return len(self._frames)
@@ -50,10 +69,10 @@ class Film:
 
     def _gif(self) -> bytes:
         # With one palette, each frame needs only the pixels that have changed.
-        some = np.vstack([np.asarray(_opened(f)) for f in self._frames[:: len(self) // 12 + 1]])
+        some = np.vstack([np.asarray(f.opened()) for f in self._frames[:: len(self) // 12 + 1]])
         palette = Image.fromarray(some).quantize(255, Image.Quantize.FASTOCTREE)
         frames = (
-            _opened(f).quantize(palette=palette, dither=Image.Dither.NONE) for f in self._frames
+            f.opened().quantize(palette=palette, dither=Image.Dither.NONE) for f in self._frames
         )
         # A GIF counts in hundredths of a second, and browsers slow down fewer than two.
         delays = [max(20, round(1000 / self.fps, -1))] * (len(self) - 1) + [LAST_FRAME_MS]
@@ -87,7 +106,3 @@ def checked_name(path: Path) -> Path:
     if path.suffix.lower() != ".gif":
         raise ValueError(f"a film is a GIF, so its name must end in .gif, unlike {path}")
     return path
-
-
-def _opened(png: bytes) -> Image.Image:
-    return Image.open(io.BytesIO(png))
