@@ -19,7 +19,7 @@ TEMPERATURE = 0.01  # of the softmax, in points
 CLOSE = 0.1  # a rival is taught if it comes within so many points
 
 PLAYED, RIVAL, BEFORE = range(3)
-HIGH, LOW, COUNT, BEST, MISSED, TAUGHT = range(6)
+HIGH, LOW, BEST, MISSED, TAUGHT = range(5)
 
 
 class Lessons(NamedTuple):
@@ -35,7 +35,7 @@ class Lessons(NamedTuple):
 
 
 def new_lessons(turns: int) -> Lessons:
-    boards, facts = np.asarray(new_boards(turns, 3)), np.zeros((turns, 6), np.int16)
+    boards, facts = np.asarray(new_boards(turns, 3)), np.zeros((turns, 5), np.int16)
     return Lessons(boards, facts, np.zeros((turns, 2, 5), np.float32))
 
 
@@ -49,6 +49,7 @@ class Teacher(NamedTuple):
     lessons: Lessons
     values: NDArray[np.float32]  # of each board left, at 1-ply
     missed: NDArray[np.float32]  # of each turn: the best play's chances, less the best listed's
+    listed: Chances  # of the best play that the scout lists
     error: Chances
     random: Random
 
@@ -73,7 +74,7 @@ class Teacher(NamedTuple):
 
         Every play is valued. What the scout left out would otherwise never be found to be good.
         """
-        (network, _, plays), listed = self.lookahead.greedy, self.error
+        (network, _, plays), listed = self.lookahead.greedy, self.listed
         self.lookahead.greedy.best(self.board, dice, listed, True)
         first, end = plays.find(self.board, dice)
         best = played = rival = first
@@ -96,7 +97,7 @@ class Teacher(NamedTuple):
         copy_board(self.board, boards[BEFORE])
         copy_board(plays.boards[played], boards[PLAYED])
         copy_board(plays.boards[rival], boards[RIVAL])
-        facts[HIGH], facts[LOW], facts[COUNT] = dice
+        facts[HIGH], facts[LOW], _ = dice
         facts[MISSED] = 1000 * (highest - equity(listed))
         contested = top - second < CLOSE and not points_won(boards[RIVAL])
         facts[BEST], facts[TAUGHT] = best, 0 if points_won(boards[PLAYED]) else 1 + contested
@@ -126,5 +127,7 @@ class Teacher(NamedTuple):
 
 def new_teacher(greedy: OnePly) -> Teacher:
     boards = START.board(), new_boards(), new_lessons(MOST_TURNS)
-    (values, missed), error = np.zeros((2, MOST_TURNS, 5), np.float32), np.zeros(5, np.float32)
-    return Teacher(new_lookahead(greedy), *boards, values, missed, error, splitmix.stream(0, 0))
+    values, missed = np.zeros((2, MOST_TURNS, 5), np.float32)
+    listed, error = np.zeros((2, 5), np.float32)
+    chances = values, missed, listed, error
+    return Teacher(new_lookahead(greedy), *boards, *chances, splitmix.stream(0, 0))

@@ -1,6 +1,6 @@
 """What a network and its scout learn from lessons."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,6 @@ from tdgym.agents.backgammon.design import Rectifiers, Store
 from tdgym.agents.backgammon.lessons import (
     BEFORE,
     BEST,
-    COUNT,
     HIGH,
     LOW,
     MISSED,
@@ -22,7 +21,7 @@ from tdgym.agents.backgammon.lessons import (
 from tdgym.agents.backgammon.network import Chances, Network, equity
 from tdgym.agents.backgammon.scout import Scout
 from tdgym.envs.backgammon.board import Board, copy_board, new_boards
-from tdgym.envs.backgammon.plays import Plays, new_plays
+from tdgym.envs.backgammon.plays import Plays, as_dice, new_plays
 
 # An error that a play shares with its rival changes no choice, so their gap counts for much more.
 CONTRAST = 30.0
@@ -58,11 +57,7 @@ class Pupil(NamedTuple):
             weight = (i % SCOUTED == 0) + min(facts[t, MISSED], DEAREST) / COSTLY
             if weight:
                 copy_board(boards[t, BEFORE], self.board)
-                dice: Any = (
-                    np.int64(facts[t, HIGH]),
-                    np.int64(facts[t, LOW]),
-                    np.int64(facts[t, COUNT]),
-                )
+                dice = as_dice(facts[t, HIGH], facts[t, LOW])
                 first, end = self.plays.find(self.board, dice)
                 if end - first > 1:
                     self.scout.learn(self.plays, first, end, facts[t, BEST], weight)
