@@ -3,9 +3,11 @@
 import copy
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import wait
+from functools import partial
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 from tdgym.envs.drawing import canvas  # isort: skip  # before pygame, whose greeting it hides
 import numpy as np
@@ -31,7 +33,11 @@ SLOW, SKIPPING, SHARES = 90, 30, 4.0 ** np.arange(-5, 1)
 
 def frames(agent: Any, preset: Preset) -> Frames:
     """Up to the end of its budget. It learns just as `learn` would have it in one call."""
-    return _by_steps(agent, preset) if isinstance(agent, Agent) else _by_games(agent, preset.budget)
+    if isinstance(agent, Agent):
+        return _by_steps(agent, preset)
+    if isinstance(agent, TDGammon):
+        return _by_games(agent, preset.budget | {"every": 1000}, partial(_wins, matches.Strength()))
+    return _by_games(agent, preset.budget, _scores)
 
 
 def _by_steps(agent: Agent, preset: Preset) -> Frames:
@@ -65,42 +71,57 @@ def _by_steps(agent: Agent, preset: Preset) -> Frames:
             yield picture(True)
 
 
-def _by_games(agent: Any, budget: dict[str, int]) -> Frames:
+class Progress(NamedTuple):
+    """A game player as it was at some time, and its curve up to then."""
+
+    player: Any
+    so_far: str
+    title: str
+    limits: dict[str, tuple[float, float]]
+    x: Any
+    y: Any
+
+
+def _wins(strength: matches.Strength, net: TDGammon) -> Progress:
+    if net.games:
+        strength.test(net)
+    x, y = strength.table().T[:2]
+    so_far, title = f"{net.games:,} games", f"Wins against {matches.YARDSTICK}"
+    limits = {"games of self-play": around([0, 1000, *x[-1:]]), "%": (0, 100)}
+    return Progress(copy.deepcopy(net), so_far, title, limits, x, 100 * y)
+
+
+def _scores(learner: Any) -> Progress:
+    x, y = np.arange(learner.iterations) + 1, learner.curve.means
+    so_far, title = f"{len(x):,} iterations", "Scores in test games"
+    limits = {"iteration": around([0, 5, len(x)]), "lines": around([0, *y])}
+    return Progress(copy.deepcopy(learner), so_far, title, limits, x, y)
+
+
+def _by_games(agent: Any, options: dict[str, int], measure: Callable[[Any], Progress]) -> Frames:
     """It learns on another thread, while its latest weights play a game."""
-    strength, stop = matches.Strength(), threading.Event()
-    latest = [(copy.deepcopy(agent), strength.table())]  # all that this thread looks at
+    latest, stop = measure(agent), threading.Event()  # all that this thread looks at
 
     def note(_: Any) -> bool:
-        if isinstance(agent, TDGammon):
-            strength.test(agent)
-        latest[0] = copy.deepcopy(agent), strength.table()
+        nonlocal latest
+        latest = measure(agent)
         return not stop.is_set()
 
     def games() -> Frames:
         for seed in count():
-            player, _ = latest[0]
+            player = latest.player
             for frame in playing.frames(player, 1, seed, 150, lambda text: None):
                 yield from [frame] * max(1, round(FPS / 2 / playing.rate(player)))
 
     def picture(task: Any) -> Any:
-        player, matches_played = latest[0]
-        if isinstance(agent, TDGammon):
-            x, y = matches_played.T[:2]
-            so_far, title = f"{player.games:,} games", f"Wins against {matches.YARDSTICK}"
-            limits = {"games of self-play": around([0, 1000, *x[-1:]]), "%": (0, 100)}
-            y = 100 * y
-        else:
-            x, y = np.arange(player.iterations) + 1, player.curve.means
-            so_far, title = f"{len(x):,} iterations", "Scores in test games"
-            limits = {"iteration": around([0, 5, len(x)]), "lines": around([0, *y])}
-        surface = _sheet(agent, so_far, task, TASK.move_to(centery=SIZE[1] // 2))
-        Chart(surface, BESIDE, title, **limits).line(x, y, BLUE, 3)
+        now = latest
+        surface = _sheet(agent, now.so_far, task, TASK.move_to(centery=SIZE[1] // 2))
+        Chart(surface, BESIDE, now.title, **now.limits).line(now.x, now.y, BLUE, 3)
         return canvas.pixels(surface)
 
     shown = games()
     yield picture(next(shown))
-    every = {"every": 1000} if isinstance(agent, TDGammon) else {}
-    learning = waiting.begun(lambda: agent.learn(**budget, callback=note, **every))
+    learning = waiting.begun(lambda: agent.learn(**options, callback=note))
     try:
         for task in shown:
             ended = bool(wait([learning], 0.5 / FPS).done)  # so that a film keeps to real time
