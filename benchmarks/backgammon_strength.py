@@ -28,8 +28,8 @@ GNU, SAGE, GNU_DEEP = RIVALS
 MATCHES = [  # the network, its plies, the rival and the games
     ("td-gammon-best", 1, GNU, 6000),
     ("td-gammon-best", 1, SAGE, 6000),
-    ("td-gammon-best", 3, GNU_DEEP, 1000),
-    ("td-gammon-0", 1, GNU, 3000),
+    ("td-gammon-best", 3, GNU_DEEP, 2400),
+    ("td-gammon-0", 1, GNU, 6000),
 ]
 
 

@@ -8,12 +8,13 @@ from gymnasium import wrappers
 from gymnasium.envs.classic_control import MountainCarEnv
 from stable_baselines3.common.monitor import Monitor
 
+from benchmarks.learning import BOUNDS
 from benchmarks.report import rounded, table
 from benchmarks.timing import Work, measure
 from tdgym.agents import Sarsa
 from tdgym.wrappers import ActionTable, TileCoding, vector
 
-CAR, CART = "tdgym/MountainCar-v0", [2.4, 3.0, 0.21, 3.5]
+CAR = "tdgym/MountainCar-v0"
 
 
 class Unknown(MountainCarEnv):
@@ -39,7 +40,7 @@ def tasks() -> str:
     unknown = TileCoding(gym.make(gym.envs.registration.EnvSpec("Car", Unknown, None, False, 200)))
     works = [
         ("`MountainCar-v0`", tiled("MountainCar-v0")),
-        ("`CartPole-v1`", tiled("CartPole-v1", low=[-end for end in CART], high=CART)),
+        ("`CartPole-v1`", tiled("CartPole-v1", **BOUNDS)),
         ("`Acrobot-v1`", tiled("Acrobot-v1")),
         ("`Pendulum-v1`, 3 torques", learning(TileCoding(torques))),
         ("`MountainCarContinuous-v0`, 3 forces", learning(TileCoding(forces))),

@@ -14,6 +14,7 @@ import gymnasium as gym
 import numpy as np
 
 import tdgym
+from benchmarks.learning import BOUNDS
 from benchmarks.report import rounded, table
 from benchmarks.speed import car, walk
 from tdgym import agents, analysis, plots, wrappers
@@ -23,7 +24,6 @@ from tdgym.wrappers import vector
 type Call = Callable[[], Any]
 type Cases = Iterator[tuple[str, list[Call]]]  # a call at each size, or at the usual one only
 SIZES = 1, 10
-POLE = {"low": [-2.4, -3, -0.21, -3.5], "high": [2.4, 3, 0.21, 3.5]}
 
 
 def seconds(call: Call) -> float:
@@ -59,7 +59,7 @@ def stepping(env: Any, draws: bool = False) -> Call:
 
 
 def on_pole(encoder: Any, *sizes: Any) -> Call:
-    bounds = {} if encoder is wrappers.Clustering else POLE
+    bounds = {} if encoder is wrappers.Clustering else BOUNDS
     return stepping(encoder(gym.make("CartPole-v1"), *sizes, **bounds))
 
 
@@ -93,7 +93,7 @@ def learning() -> Cases:
 
 def playing() -> Cases:
     blocks, net = tdgym.pretrained("tetris-dt10", height=6), tdgym.pretrained("td-gammon-best")
-    pole = wrappers.TileCoding(gym.make("CartPole-v1", 50), **POLE)
+    pole = wrappers.TileCoding(gym.make("CartPole-v1", 50), **BOUNDS)
     players = {
         "the car": agents.Sarsa(car(), seed=0).learn(10**6),
         "the walk": agents.TD(walk()),

@@ -22,7 +22,8 @@ from tdgym.wrappers import (
 )
 
 SEEDS = range(300, 320)
-CAR, CART = "tdgym:tdgym/MountainCar-v0", np.array([2.4, 3.0, 0.21, 3.5])
+CAR = "tdgym:tdgym/MountainCar-v0"
+BOUNDS = {"low": [-2.4, -3, -0.21, -3.5], "high": [2.4, 3, 0.21, 3.5]}  # of CartPole
 
 
 def plain(env: gym.Env[Any, Any]) -> gym.Env[Any, Any]:
@@ -48,7 +49,7 @@ def kanerva_on_bits(env: gym.Env[Any, Any]) -> Kanerva:
 
 
 # The name, environment, encoder and steps of each run with default settings.
-POLE = partial(TileCoding, low=-CART, high=CART)
+POLE = partial(TileCoding, **BOUNDS)
 CONTROL = [
     ("Gymnasium's car, tiles", "MountainCar-v0", TileCoding, 120_000),
     ("car, tiles", CAR, TileCoding, 500_000),
