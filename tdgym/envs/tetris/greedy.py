@@ -20,9 +20,7 @@ class Scoring(NamedTuple):
     """
 
     afterstates: Afterstates
-    terms: NDArray[
-        Any
-    ]  # the weights, then what a line and a loss add, then -inf, all in one precision
+    terms: NDArray[Any]  # the weights, what a line and a loss add, and -inf, in one precision
     sums: NDArray[Any]
     parts: int
     weighed: int
@@ -40,9 +38,12 @@ class Scoring(NamedTuple):
         )
         for part in range(1, self.parts):
             jit.store(self.sums, part, 0, 0)
-        for k in range(n):
-            part, term = k % self.parts, self.terms[k] * jit.load(afterstates.table, k, 0)
-            jit.store(self.sums, part, 0, jit.load(self.sums, part, 0) + term)
+        for turn in range(-(-n // self.parts)):
+            for part in range(self.parts):  # a loop of its own, which keeps the sums in registers
+                k = turn * self.parts + part
+                if k < n:
+                    term = self.terms[k] * jit.load(afterstates.table, k, 0)
+                    jit.store(self.sums, part, 0, jit.load(self.sums, part, 0) + term)
         scores = jit.load(self.sums, 0, 0)
         for part in range(1, self.parts):
             scores += jit.load(self.sums, part, 0)
