@@ -54,13 +54,9 @@ CONTROL = [
     ("Gymnasium's car, tiles", "MountainCar-v0", TileCoding, 120_000),
     ("car, tiles", CAR, TileCoding, 500_000),
     ("car, radial basis", CAR, RadialBasis, 500_000),
-    ("car, Fourier (order 4)", CAR, Fourier, 1_000_000),
-    ("car, Fourier order 5", CAR, partial(Fourier, order=5), 1_000_000),
-    ("car, Fourier order 7", CAR, partial(Fourier, order=7), 1_000_000),
     ("car as 1,000 bits, Kanerva", CAR, kanerva_on_bits, 100_000),
     ("puddle world, tiles", "tdgym:tdgym/PuddleWorld-v0", TileCoding, 500_000),
     ("CartPole, tiles", "CartPole-v1", POLE, 100_000),
-    ("Acrobot, 4 tiles across", "Acrobot-v1", partial(TileCoding, tiles=4), 200_000),
 ]
 LONG = [
     ("FrozenLake8x8", "FrozenLake8x8-v1", plain),
@@ -69,7 +65,7 @@ LONG = [
     ("CartPole, tiles", "CartPole-v1", POLE),
     ("Acrobot, tiles", "Acrobot-v1", TileCoding),
     ("Gymnasium's car, tiles", "MountainCar-v0", TileCoding),
-    *((f"car, Fourier order {n}", CAR, partial(Fourier, order=n)) for n in range(3, 10)),
+    *((f"car, Fourier order {n}", CAR, partial(Fourier, order=n)) for n in (3, 4, 5, 7, 9)),
 ]
 HELD_OUT = [
     ("FrozenLake", "FrozenLake-v1", plain),
