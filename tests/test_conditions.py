@@ -9,6 +9,7 @@ import gymnasium as gym
 import joblib
 import numpy as np
 import pytest
+from llvmlite.binding import get_host_cpu_features
 
 import tdgym
 from tdgym.agents import LSTD, TD, Sarsa
@@ -116,6 +117,28 @@ print(result.returns, result.lengths)
 def test_a_plain_cpu_and_plain_python_play_the_same_games(variable, capsys):
     exec(GAMES)
     assert python(GAMES, **variable) == capsys.readouterr().out.split()
+
+
+SHIFTS = """
+import numpy as np
+from tdgym import jit
+
+def shift(rows):
+    jit.store(rows, 0, 0, jit.load(rows, 0, 0) << jit.load(rows, 1, 0))
+
+rows = np.int32([range(1, 17), [*range(-2, 4), *range(25, 35)]])
+jit.bind(shift, rows)()
+print(*rows[0])
+"""
+
+
+@pytest.mark.skipif(not get_host_cpu_features().get("avx2"), reason="this CPU has no AVX2")
+@pytest.mark.slow
+def test_avx2_has_the_same_shifts_and_games(capsys):
+    exec(GAMES)
+    shifted = np.int32(range(1, 17)) << np.int32([*range(-2, 4), *range(25, 35)])
+    avx2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2"}
+    assert python(GAMES + SHIFTS, **avx2) == [*capsys.readouterr().out.split(), *map(str, shifted)]
 
 
 ENCODE = """

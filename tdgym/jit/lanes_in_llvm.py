@@ -147,6 +147,19 @@ def _shifting(method: Any) -> Any:
     return emit
 
 
+def _shift_left(builder: Any, bits: Any, by: Any) -> Any:
+    if _cpu_has("avx512f") or not _cpu_has("avx2"):
+        return _shifting(ir.IRBuilder.shl)(builder, bits, by)
+    # AVX2's own shift gives that 0, but LLVM would test for it all the same.
+    half, places = ir.VectorType(_ELEMENTS[1], LANES // 2), list(range(LANES))
+    halves = (
+        [builder.shuffle_vector(one, one, half(picked)) for one in (bits, by)]
+        for picked in (places[: half.count], places[half.count :])
+    )
+    low, high = (_llvm(builder, "llvm.x86.avx2.psllv.d.256", half, *pair) for pair in halves)
+    return builder.shuffle_vector(low, high, _INTS.vector(places))
+
+
 def _rounding(method: Any) -> Any:
     return lambda b, x, y: method(b, x, y, flags=["contract"] * (x.type == _SINGLES.vector))
 
@@ -289,7 +302,7 @@ def _teach_lanes() -> None:
     _binary(operator.sub, _INTS, B.sub, _rounding(B.fsub))
     _binary(operator.mul, _INTS, B.mul, _rounding(B.fmul))
     _binary(operator.truediv, _SINGLES, None, B.fdiv)
-    _binary(operator.lshift, _INTS, _shifting(B.shl))
+    _binary(operator.lshift, _INTS, _shift_left)
     _binary(operator.rshift, _INTS, B.ashr)  # by less than 32
     for function, sign in ((maximum, ">"), (minimum, "<")):
         _binary(function, _INTS, _choosing(B.icmp_signed, sign), _choosing(B.fcmp_ordered, sign))

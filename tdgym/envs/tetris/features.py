@@ -1,5 +1,7 @@
 """The features of a board, each for all the lanes of an `Outcome`. See docs/tasks/tetris.md."""
 
+import numpy as np
+
 from tdgym import jit
 from tdgym.envs.tetris.rules import CELLS, HOLE_ROWS, OWN, ROW, TALL, Outcome
 from tdgym.jit import Lanes, bit_length, count_ones, tallied, tally
@@ -42,7 +44,7 @@ def constant(board: Outcome) -> Lanes:
 
 
 def landing_height(board: Outcome) -> Lanes:
-    return 0.5 * (2 * board.fact(ROW) + board.fact(TALL) - 1)
+    return np.float32(0.5) * (2 * board.fact(ROW) + board.fact(TALL) - 1)
 
 
 def eroded_cells(board: Outcome) -> Lanes:
