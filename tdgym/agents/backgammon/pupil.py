@@ -1,6 +1,6 @@
 """What a network and its scout learn from lessons."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,8 +57,8 @@ class Pupil(NamedTuple):
             weight = (i % SCOUTED == 0) + min(facts[t, MISSED], DEAREST) / COSTLY
             if weight:
                 copy_board(boards[t, BEFORE], self.board)
-                dice = as_dice(facts[t, HIGH], facts[t, LOW])
-                first, end = self.plays.find(self.board, dice)
+                roll: Any = np.int64(facts[t, HIGH]), np.int64(facts[t, LOW])  # as other dice are
+                first, end = self.plays.find(self.board, as_dice(roll[0], roll[1]))
                 if end - first > 1:
                     self.scout.learn(self.plays, first, end, facts[t, BEST], weight)
 
