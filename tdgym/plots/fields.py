@@ -88,12 +88,11 @@ def _fields(space: gym.Space[Any], grid: Grid, point: NDArray[Any] | None) -> It
     size = checks.whole("the number of features", int(np.prod(space.shape or 1)), high=MOST_FIELDS)
     columns = np.moveaxis(grid.features().reshape(POINTS, POINTS, size), -1, 0)
     marked = np.full(size, np.nan) if point is None else np.ravel(grid.features(point))
-    for group, (column, here) in enumerate(
-        zip(map(np.ascontiguousarray, columns), marked, strict=True)
-    ):
+    for group, (column, here) in enumerate(zip(columns, marked, strict=True)):
         if isinstance(space, gym.spaces.Discrete | gym.spaces.MultiDiscrete):
-            for number in np.unique(column):
-                yield Field((column == number).view(np.int8), 0.5, number == here, group)
+            numbers = np.ascontiguousarray(column)  # it is read again for each field
+            for number in np.unique(numbers):
+                yield Field((numbers == number).view(np.int8), 0.5, number == here, group)
         else:
             edge = column.max() / 2
             yield Field(column, edge, here > edge, 0)
